@@ -6,8 +6,6 @@ import (
 	"github.com/waybill-dev/waybill/internal/install"
 )
 
-func init() { commands[44] = (*app).adoptCommand }
-
 func (a *app) adoptCommand() *cobra.Command {
 	var flags changeFlags
 	var request install.Request

@@ -10,8 +10,6 @@ import (
 	"github.com/waybill-dev/waybill/internal/render"
 )
 
-func init() { commands[11] = (*app).approveCommand }
-
 func (a *app) approveCommand() *cobra.Command {
 	var options basegate.Options
 	var base string

@@ -15,8 +15,6 @@ import (
 	"github.com/waybill-dev/waybill/internal/study"
 )
 
-func init() { commands[82] = (*app).binaryCommand }
-
 const executableHelp = `An executable is a path or a command's name, followed through links and npm's
 shims; an archive; or npm:NAME[@VERSION]. Of a package, the largest one is read.`
 

@@ -18,8 +18,6 @@ import (
 	"github.com/waybill-dev/waybill/internal/dirs"
 )
 
-func init() { commands[61] = (*app).brokerCommand }
-
 func (a *app) brokerCommand() *cobra.Command {
 	var dir string
 	var preload bool

@@ -10,8 +10,6 @@ import (
 	"github.com/waybill-dev/waybill/internal/render"
 )
 
-func init() { commands[62] = (*app).conformanceCommand }
-
 func (a *app) conformanceCommand() *cobra.Command {
 	var output outputFlags
 	var broker conformance.Broker

@@ -8,8 +8,6 @@ import (
 	"github.com/waybill-dev/waybill/internal/render"
 )
 
-func init() { commands[50] = (*app).doctorCommand }
-
 // registerInstalled adds the flags of the commands that read what is installed.
 func registerInstalled(cmd *cobra.Command, options *installed.Options) {
 	flags := cmd.Flags()

@@ -13,8 +13,6 @@ import (
 	"github.com/waybill-dev/waybill/internal/version"
 )
 
-func init() { commands[90] = (*app).explainCommand }
-
 func (a *app) explainCommand() *cobra.Command {
 	var output outputFlags
 	cmd := &cobra.Command{

@@ -10,8 +10,6 @@ import (
 	"github.com/waybill-dev/waybill/internal/places"
 )
 
-func init() { commands[40] = (*app).installCommand }
-
 func (a *app) installCommand() *cobra.Command {
 	var flags changeFlags
 	var request install.Request

@@ -13,8 +13,6 @@ import (
 	"github.com/waybill-dev/waybill/internal/version"
 )
 
-func init() { commands[60] = (*app).ledgerCommand }
-
 // ledgerCommands is what the ledger's subcommands share.
 type ledgerCommands struct {
 	*app

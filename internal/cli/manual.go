@@ -7,7 +7,7 @@ import (
 )
 
 // Commands returns the tree of commands, from which manual pages and completions are made.
-func Commands() *cobra.Command { return (&app{stdout: io.Discard, stderr: io.Discard}).rootCommand() }
+func Commands() *cobra.Command { return (&app{stdout: io.Discard, stderr: io.Discard}).commandTree() }
 
 // documentBuiltIns gives the root and cobra's own commands the example and exit codes that every other has.
 func documentBuiltIns(root *cobra.Command) {

@@ -7,8 +7,6 @@ import (
 	"github.com/waybill-dev/waybill/internal/mcpserver"
 )
 
-func init() { commands[63] = (*app).mcpCommand }
-
 func (a *app) mcpCommand() *cobra.Command {
 	var options mcpserver.Options
 	cmd := &cobra.Command{

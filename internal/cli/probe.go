@@ -16,8 +16,6 @@ import (
 	"github.com/waybill-dev/waybill/internal/source"
 )
 
-func init() { commands[35] = (*app).probeCommand }
-
 type probeFlags struct {
 	output    outputFlags
 	source    source.Options

@@ -7,8 +7,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func init() { commands[70] = (*app).reportCommand }
-
 // reportCommands holds the constructors of report's subcommands, by their place in its help text.
 var reportCommands = map[int]func(*app) *cobra.Command{}
 

@@ -2,8 +2,6 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func init() { commands[42] = (*app).rollbackCommand }
-
 func (a *app) rollbackCommand() *cobra.Command {
 	var flags changeFlags
 	cmd := &cobra.Command{

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"os/signal"
 	"slices"
@@ -20,11 +19,37 @@ import (
 	"github.com/waybill-dev/waybill/internal/version"
 )
 
-// commands holds each command's constructor, by its place in the help text.
-var commands = map[int]func(*app) *cobra.Command{
-	10: (*app).reviewCommand,
-	20: (*app).inspectCommand,
-	99: (*app).reviewArtifactsCommand,
+// command lets one be found by its name without building the others.
+type command struct {
+	name  string
+	build func(*app) *cobra.Command
+}
+
+// commands are in the order of the help text.
+var commands = []command{
+	{"review", (*app).reviewCommand},
+	{"approve", (*app).approveCommand},
+	{"inspect", (*app).inspectCommand},
+	{"validate", (*app).validateCommand},
+	{"probe", (*app).probeCommand},
+	{"install", (*app).installCommand},
+	{"update", (*app).updateCommand},
+	{"rollback", (*app).rollbackCommand},
+	{"uninstall", (*app).uninstallCommand},
+	{"adopt", (*app).adoptCommand},
+	{"doctor", (*app).doctorCommand},
+	{"verify", (*app).verifyCommand},
+	{"seal", (*app).sealCommand},
+	{"keygen", (*app).keygenCommand},
+	{"ledger", (*app).ledgerCommand},
+	{"broker", (*app).brokerCommand},
+	{"conformance", (*app).conformanceCommand},
+	{"mcp", (*app).mcpCommand},
+	{"report", (*app).reportCommand},
+	{"binary", (*app).binaryCommand},
+	{"study", (*app).studyCommand},
+	{"explain", (*app).explainCommand},
+	{"review-artifacts", (*app).reviewArtifactsCommand},
 }
 
 // exitCode ends a command that has already said what it had to.
@@ -59,14 +84,17 @@ type app struct {
 // Main runs the command line of this process, and returns its exit code.
 func Main() int {
 	delayFirstCollection()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	// A second interrupt ends the process at once.
-	context.AfterFunc(ctx, stop)
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
-	root := a.rootCommand()
+	root := a.commandFor(os.Args[1:])
 	root.SetArgs(os.Args[1:])
-	return a.exit(root.ExecuteContext(ctx))
+	return a.exit(root.Execute())
+}
+
+// interruptible returns a context that the first interrupt cancels. A second ends the process at once.
+func interruptible(parent context.Context) context.Context {
+	ctx, stop := signal.NotifyContext(parent, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx
 }
 
 // exit is the one place that turns an error into a message and a code.
@@ -89,6 +117,29 @@ func (a *app) note(format string, args ...any) {
 	fmt.Fprintln(a.stderr, "waybill: "+redact.Plain(redact.MaskTokens(fmt.Sprintf(format, args...))))
 }
 
+// commandFor builds no more of the tree than args can reach, as all of it is a tenth of the start-up time.
+func (a *app) commandFor(args []string) *cobra.Command {
+	named := slices.IndexFunc(commands, func(c command) bool { return len(args) > 0 && c.name == args[0] })
+	if named < 0 && !slices.Equal(args, []string{"--version"}) {
+		return a.commandTree()
+	}
+	root := a.rootCommand()
+	root.CompletionOptions.DisableDefaultCmd = true
+	if named >= 0 {
+		root.AddCommand(commands[named].build(a))
+	}
+	return root
+}
+
+func (a *app) commandTree() *cobra.Command {
+	root := a.rootCommand()
+	for _, c := range commands {
+		root.AddCommand(c.build(a))
+	}
+	documentBuiltIns(root)
+	return root
+}
+
 func (a *app) rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
@@ -108,7 +159,8 @@ known is said too.`,
 	root.SetVersionTemplate("waybill {{.Version}}\n")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, "%v", err) })
 	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", "", "run as if started in `DIR`")
-	root.PersistentPreRunE = func(*cobra.Command, []string) error {
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		cmd.SetContext(interruptible(cmd.Context()))
 		if a.dir == "" {
 			return nil
 		}
@@ -117,10 +169,6 @@ known is said too.`,
 		}
 		return nil
 	}
-	for _, place := range slices.Sorted(maps.Keys(commands)) {
-		root.AddCommand(commands[place](a))
-	}
-	documentBuiltIns(root)
 	return root
 }
 

@@ -15,11 +15,6 @@ import (
 	"github.com/waybill-dev/waybill/internal/signature"
 )
 
-func init() {
-	commands[52] = (*app).sealCommand
-	commands[53] = (*app).keygenCommand
-}
-
 const signingKeyHelp = `The key is ed25519, and the first of: --key; WAYBILL_SIGNING_KEY, a private key or
 its path; the one that keygen made; the only such key in the SSH agent.`
 

@@ -20,8 +20,6 @@ import (
 	"github.com/waybill-dev/waybill/internal/version"
 )
 
-func init() { commands[83] = (*app).studyCommand }
-
 func (a *app) studyCommand() *cobra.Command {
 	return group(&cobra.Command{
 		Use: "study", Short: "Keep evidence about an executable, and check claims against it",

@@ -2,8 +2,6 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func init() { commands[43] = (*app).uninstallCommand }
-
 func (a *app) uninstallCommand() *cobra.Command {
 	var flags changeFlags
 	cmd := &cobra.Command{

@@ -6,8 +6,6 @@ import (
 	"github.com/waybill-dev/waybill/internal/install"
 )
 
-func init() { commands[41] = (*app).updateCommand }
-
 func (a *app) updateCommand() *cobra.Command {
 	var flags changeFlags
 	var to string

@@ -16,8 +16,6 @@ import (
 	"github.com/waybill-dev/waybill/internal/validate"
 )
 
-func init() { commands[30] = (*app).validateCommand }
-
 type validateFlags struct {
 	output     outputFlags
 	source     source.Options

@@ -9,8 +9,6 @@ import (
 	"github.com/waybill-dev/waybill/internal/verify"
 )
 
-func init() { commands[51] = (*app).verifyCommand }
-
 func (a *app) verifyCommand() *cobra.Command {
 	var output outputFlags
 	var options verify.Options
