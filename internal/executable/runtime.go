@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/Masterminds/semver/v3"
+	"deps.dev/util/semver"
 )
 
 // marker is text by which a runtime names its own version, in the pattern's first group.
@@ -96,9 +96,9 @@ func (s *runtimeSearch) search(data []byte, before int) {
 func nameBunLoaders(modules []Module, runtime Runtime) {
 	const inserted = 7
 	names := bunLoaders
-	if version, err := semver.NewVersion(runtime.Version); err != nil {
+	if _, err := semver.NPM.Parse(runtime.Version); err != nil {
 		names = names[:inserted]
-	} else if version.LessThan(semver.MustParse("1.2.5-0")) {
+	} else if semver.NPM.Compare(runtime.Version, "1.2.5-0") < 0 {
 		names = slices.Delete(slices.Clone(names), inserted, inserted+1)
 	}
 	for i, m := range modules {

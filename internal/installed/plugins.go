@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
+	"deps.dev/util/semver"
 
 	"github.com/waybill-dev/waybill/internal/compare"
 	"github.com/waybill-dev/waybill/internal/document"
@@ -94,15 +94,13 @@ func (f *finder) cached(host string, each func(market, name string, versions []s
 // byCodexPreference puts last the version that Codex runs: "local", or else the highest.
 func byCodexPreference(a, b string) int {
 	a, b = filepath.Base(a), filepath.Base(b)
-	first, errFirst := semver.StrictNewVersion(a)
-	second, errSecond := semver.StrictNewVersion(b)
 	switch {
 	case a == "local":
 		return 1
 	case b == "local":
 		return -1
-	case errFirst == nil && errSecond == nil:
-		return first.Compare(second)
+	case isSemantic(a) && isSemantic(b):
+		return semver.NPM.Compare(a, b)
 	}
 	return strings.Compare(a, b)
 }

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
+	"deps.dev/util/semver"
 
 	"github.com/waybill-dev/waybill/internal/compare"
 	"github.com/waybill-dev/waybill/internal/document"
@@ -108,8 +108,13 @@ func (f *finder) followPackage(it *Item, a source.Address) {
 }
 
 func isExact(version string) bool {
-	_, err := semver.StrictNewVersion(strings.TrimPrefix(version, "v"))
-	return err == nil
+	return isSemantic(strings.TrimPrefix(version, "v"))
+}
+
+// isSemantic reports whether a version is written in full, which 1.2 and 1.x are not.
+func isSemantic(version string) bool {
+	parsed, err := semver.NPM.Parse(version)
+	return err == nil && !parsed.IsWildcard() && parsed.Canon(true) == version
 }
 
 // launched returns the package or image that a command fetches as it starts, and whether its version can change.

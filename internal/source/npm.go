@@ -12,7 +12,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
+	"deps.dev/util/semver"
 
 	"github.com/waybill-dev/waybill/internal/atomicfile"
 	"github.com/waybill-dev/waybill/internal/document"
@@ -199,15 +199,15 @@ func (p *packument) pick(wanted string) string {
 	if exact := strings.TrimLeft(wanted, "=v"); p.Versions[exact] != nil {
 		return exact
 	}
-	constraint, err := semver.NewConstraint(wanted)
+	constraint, err := semver.NPM.ParseConstraint(strings.ReplaceAll(wanted, ",", " "))
 	if err != nil {
 		return ""
 	}
 	var best *semver.Version
 	bestScore := -1
 	for number, release := range p.Versions {
-		candidate, err := semver.StrictNewVersion(number)
-		if err != nil || release == nil || !constraint.Check(candidate) || !allowsPrerelease(wanted, candidate) {
+		candidate, err := semver.NPM.Parse(number)
+		if err != nil || release == nil || candidate.IsWildcard() || !constraint.MatchVersion(candidate) {
 			continue
 		}
 		score := 0
@@ -216,17 +216,12 @@ func (p *packument) pick(wanted string) string {
 				score = 2
 			}
 		}
-		if score > bestScore || score == bestScore && candidate.GreaterThan(best) {
+		if score > bestScore || score == bestScore && candidate.Compare(best) > 0 {
 			best, bestScore = candidate, score
 		}
 	}
 	if best == nil {
 		return ""
 	}
-	return best.Original()
-}
-
-// allowsPrerelease adds npm's rule: a prerelease matches only a range that names a prerelease of the same version.
-func allowsPrerelease(wanted string, v *semver.Version) bool {
-	return v.Prerelease() == "" || strings.Contains(wanted, fmt.Sprintf("%d.%d.%d-", v.Major(), v.Minor(), v.Patch()))
+	return best.String()
 }

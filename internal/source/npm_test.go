@@ -45,7 +45,7 @@ func TestNPMPicksTheVersionThatNPMWould(t *testing.T) {
 	_, options := fakeRegistry(t, nil)
 	for wanted, want := range map[string]string{
 		"": "2.0.0", "@next": "3.0.0-beta.1", "@1.3.0": "1.3.0", "@v1.0.0": "1.0.0", "@^1": "1.2.0", "@~1.3": "1.3.0",
-		"@>=1": "2.0.0", "@>2.0.0": "2.1.0", "@1.x || 2.1": "2.1.0", "@>=1.4.0-rc.0 <2": "1.4.0-rc.1", "@>=2.0.1-rc.0": "2.1.0",
+		"@>=1": "2.0.0", "@>=1, <2": "1.2.0", "@>2.0.0": "2.1.0", "@1.x || 2.1": "2.1.0", "@>=1.4.0-rc.0 <2": "1.4.0-rc.1", "@>=2.0.1-rc.0": "2.1.0",
 	} {
 		snap, err := Open(t.Context(), "npm:demo"+wanted, options)
 		testkit.Must(t, err)
