@@ -149,7 +149,7 @@ func (f *Follower) scene(n *node, scope Scope, at evidence.Location) *scene {
 // hostValue expands the placeholders that a host fills in before anything else sees the text.
 // With variables, the host also expands those of the environment, since no shell will.
 func (s *scene) hostValue(text string, scope Scope, variables bool) value.Value {
-	out := value.String("")
+	out := value.Empty
 	for {
 		before, rest, opened := strings.Cut(text, "${")
 		name, after, closed := strings.Cut(rest, "}")

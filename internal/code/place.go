@@ -64,11 +64,11 @@ func (s *scene) places(v value.Value) []place {
 
 // absolute returns a folder's path as it stays after a change of folder.
 func (s *scene) absolute(v value.Value) value.Value {
-	return v.Map(func(a value.Alt) value.Value {
-		if p, _ := s.spell(a); p.anchor != "" {
-			return value.Value{a}
+	return v.Each(func(one value.Value) value.Value {
+		if p, _ := s.spell(one[0]); p.anchor != "" {
+			return one
 		}
-		return value.Concat(s.dir, value.Slash, value.Value{a})
+		return value.Concat(s.dir, value.Slash, one)
 	}).OrOpaque()
 }
 
@@ -213,7 +213,7 @@ func (s *scene) touches(kind evidence.CapabilityKind, v value.Value) {
 	if len(v) == 0 {
 		v = value.Opaque
 	}
-	v = slices.DeleteFunc(slices.Clone(v), func(a value.Alt) bool {
+	v = v.Without(func(a value.Alt) bool {
 		text, isLiteral := a.Literal()
 		return isLiteral && (text == "" || text == ":memory:" || len(text) == 1 && (isDigit(text[0]) || text == "-")) || isStream(a.Prefix())
 	})

@@ -234,7 +234,7 @@ func withEnvironment(c invocation) value.Value {
 			c.dir = c.absolute(folder)
 		}
 		for _, line := range given.values("-S") {
-			rest = append(value.Vectors(line.Map(splitFields))[0], rest...)
+			rest = append(value.Vectors(line.Each(splitFields))[0], rest...)
 		}
 		if len(rest) == 0 {
 			c.readsEnv(nil)

@@ -40,7 +40,7 @@ func addInterpreters(t programTable) {
 			rest = rest[1:]
 		}
 		if len(rest) == 1 {
-			rest = value.Vectors(rest[0].Map(splitFields))[0]
+			rest = value.Vectors(rest[0].Each(splitFields))[0]
 		}
 		return c.run(rest, c.stdin)
 	})

@@ -150,7 +150,7 @@ func (c *shellCode) redirect(redirects []*syntax.Redirect, in *input) bool {
 	prints := true
 	for _, r := range redirects {
 		if r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc {
-			if *in = (input{value: value.String("")}); r.Hdoc != nil {
+			if *in = (input{value: value.Empty}); r.Hdoc != nil {
 				*in = input{c.hereDocument(r), r.Hdoc.Pos().Line()}
 			}
 			continue

@@ -123,7 +123,7 @@ func (c *shellCode) setsVariables(name string, args []value.Value, stdin value.V
 	case "getopts":
 		setEach(after(args, 1), value.Opaque)
 	case "unset":
-		setEach(parseOptions(args, "").operands, value.String(""))
+		setEach(parseOptions(args, "").operands, value.Empty)
 	case "printf":
 		if len(args) < 2 || args[0].Text() != "-v" {
 			return false
@@ -221,9 +221,9 @@ func (c *shellCode) assign(assign *syntax.Assign) {
 		if v = c.fields(words); assign.Append && len(c.vars[name]) > 0 {
 			// What a branch may have appended before is of less use than the start and the end.
 			earlier := c.vars[name][0]
-			v = value.List(slices.Concat(earlier.Items, v[0].Items)...)
-			if !earlier.IsList {
-				v = value.List(append([]value.Item{{Value: value.Value{earlier}}}, v[0].Items...)...)
+			v = value.List(slices.Concat(earlier.Items(), v[0].Items())...)
+			if !earlier.IsList() {
+				v = value.List(append([]value.Item{{Value: value.Value{earlier}}}, v[0].Items()...)...)
 			}
 		}
 	case assign.Index != nil:
@@ -252,7 +252,7 @@ func (c *shellCode) declare(clause *syntax.DeclClause) {
 			c.locals = append(c.locals, assignment{name, c.vars[name]})
 		}
 		if c.assign(assign); assign.Naked && !exports && clause.Variant.Value != "readonly" {
-			c.set(name, value.String(""))
+			c.set(name, value.Empty)
 		}
 		if exports {
 			c.exported[name] = true

@@ -31,23 +31,23 @@ func (c *shellCode) fields(words []*syntax.Word) value.Value {
 		}
 		v := c.part(parts[0], quoted)
 		if !quoted {
-			v = v.Map(splitFields)
+			v = v.Each(splitFields)
 		}
-		if len(v) == 1 && v[0].IsList {
-			items = append(items, v[0].Items...)
+		if len(v) == 1 && v[0].IsList() {
+			items = append(items, v[0].Items()...)
 		} else {
-			items = append(items, value.Item{Value: v, Spread: slices.ContainsFunc(v, func(a value.Alt) bool { return a.IsList })})
+			items = append(items, value.Item{Value: v, Spread: slices.ContainsFunc(v, func(a value.Alt) bool { return a.IsList() })})
 		}
 	}
 	return value.List(items...)
 }
 
 // splitFields splits an unquoted expansion at the spaces that are known.
-func splitFields(a value.Alt) value.Value {
-	text, holes := mark(a)
+func splitFields(one value.Value) value.Value {
+	text, holes := mark(one[0])
 	words := strings.Fields(text)
-	if a.IsList || len(words) == 1 {
-		return value.Value{a}
+	if one[0].IsList() || len(words) == 1 {
+		return one
 	}
 	items := make([]value.Item, len(words))
 	for i, word := range words {
@@ -59,7 +59,7 @@ func splitFields(a value.Alt) value.Value {
 // word expands a word into one string.
 func (c *shellCode) word(word *syntax.Word) value.Value {
 	if word == nil {
-		return value.String("")
+		return value.Empty
 	}
 	return c.parts(word.Parts, false)
 }
@@ -74,19 +74,20 @@ func (c *shellCode) parts(parts []syntax.WordPart, quoted bool) value.Value {
 		}
 	}
 	if out == nil {
-		return value.String("")
+		return value.Empty
 	}
 	return out
 }
 
 // joined writes lists as their elements with spaces between.
 func joined(v value.Value) value.Value {
-	return v.Map(func(a value.Alt) value.Value {
-		if !a.IsList {
-			return value.Value{a}
+	return v.Each(func(one value.Value) value.Value {
+		a := one[0]
+		if !a.IsList() {
+			return one
 		}
-		words := make([]value.Value, len(a.Items))
-		for i, item := range a.Items {
+		words := make([]value.Value, len(a.Items()))
+		for i, item := range a.Items() {
 			if words[i] = joined(item.Value); isAnyArguments(item.Value) {
 				words[i] = fromArguments
 			}
@@ -182,16 +183,16 @@ func withoutNewline(v value.Value) value.Value {
 
 // editEnd changes the text with which each alternative ends. One that edit gives up on becomes unknown.
 func editEnd(v value.Value, edit func(string) (string, bool)) value.Value {
-	return v.Map(func(a value.Alt) value.Value {
-		start, end := a.Parts, ""
+	return v.Each(func(one value.Value) value.Value {
+		start, end := one[0].Parts, ""
 		if last := len(start) - 1; last >= 0 && start[last].Kind == value.Text {
 			start, end = start[:last], start[last].Text
 		}
 		switch edited, ok := edit(end); {
 		case !ok:
-			return value.Derived(value.Value{a})
+			return value.Derived(one)
 		case edited == end:
-			return value.Value{a}
+			return one
 		default:
 			return value.Concat(value.Value{{Parts: start}}, value.String(edited))
 		}
@@ -200,13 +201,13 @@ func editEnd(v value.Value, edit func(string) (string, bool)) value.Value {
 
 // baseName returns the last element of a path.
 func baseName(v value.Value) value.Value {
-	return v.Map(func(a value.Alt) value.Value {
-		if text, holes := mark(a); strings.Contains(text, "/") || len(holes) == 0 {
+	return v.Each(func(one value.Value) value.Value {
+		if text, holes := mark(one[0]); strings.Contains(text, "/") || len(holes) == 0 {
 			if name := path.Base(text); name != ".." && name != "." {
 				return holes.fill(name)
 			}
 		}
-		return value.Derived(value.Value{a})
+		return value.Derived(one)
 	})
 }
 
@@ -239,7 +240,7 @@ func (c *shellCode) variable(name string, pos syntax.Pos) value.Value {
 			if arg := nth(args, index-1); arg != nil {
 				return arg
 			}
-			return value.String("")
+			return value.Empty
 		})
 	case name == "ARGUMENTS" || name == "OPTARG":
 		return fromArguments
@@ -271,11 +272,11 @@ func (c *shellCode) parameter(p *syntax.ParamExp) value.Value {
 	}
 	switch {
 	case p.Excl && p.Index == nil && p.Names == 0:
-		return v.Map(func(a value.Alt) value.Value {
-			if name, isLiteral := a.Literal(); isLiteral {
+		return v.Each(func(one value.Value) value.Value {
+			if name, isLiteral := one[0].Literal(); isLiteral {
 				return c.lookup(name, p.Pos())
 			}
-			c.at(p.Pos()).readsEnv(value.Value{a})
+			c.at(p.Pos()).readsEnv(one)
 			return value.Opaque
 		})
 	case p.Excl || p.Length:
@@ -304,16 +305,17 @@ func (c *shellCode) element(v value.Value, p *syntax.ParamExp) value.Value {
 		c.expansionsIn(p.Index)
 		index = ""
 	}
-	return v.Map(func(a value.Alt) value.Value {
+	return v.Each(func(one value.Value) value.Value {
+		a := one[0]
 		switch number, err := strconv.Atoi(index); {
-		case !a.IsList || index == "@":
-			return value.Value{a}
+		case !a.IsList() || index == "@":
+			return one
 		case index == "*" || p.Param.Value == "*":
-			return joined(value.Value{a})
-		case err == nil && 0 <= number && number < len(a.Items) && !slices.ContainsFunc(a.Items[:number+1], func(item value.Item) bool { return item.Spread }):
-			return a.Items[number].Value
+			return joined(one)
+		case err == nil && 0 <= number && number < len(a.Items()) && !slices.ContainsFunc(a.Items()[:number+1], func(item value.Item) bool { return item.Spread }):
+			return a.Items()[number].Value
 		}
-		return value.Elements(value.Value{a})
+		return value.Elements(one)
 	}).OrOpaque()
 }
 

@@ -40,52 +40,41 @@ type (
 // evaluator folds expressions to values.
 type evaluator struct {
 	*unit
-	frame        *frame
+	position
+	// id tells this evaluator's memories from another's, so that no result depends on what was asked before.
+	// folding does the same for those that last for one folding.
+	id, folding  mark
 	steps, depth int
 	// needed is the first function whose parameter was read while no call was bound to it.
 	needed *function
 	// again is set while a folding that needs a caller will be repeated with one.
-	again bool
-	// varies counts the readings that depended on a frame or were cut short, which must not be cached.
-	varies  int
-	cache   map[*definition]value.Value
-	results map[*function]value.Value
-	// folded holds what varies, for as long as one folding lasts.
-	folded map[folding]value.Value
-	// sites and frames make equal calls and frames the same, so that folded finds them again.
-	sites  map[site]*call
-	frames map[frame]*frame
-	active []*definition
+	again    bool
+	outcomes map[uint64]outcome
 	// assumed holds the callers that a fact is being folded for.
-	assumed map[*function]*frame
+	assumed []frame
 	// spent counts the steps that the whole file has taken.
 	spent     int
 	allowance value.Allowance
 }
 
-type folding struct {
-	definition *definition
-	frame      *frame
-}
-
-type site struct {
-	paren int
-	frame *frame
+// position is the frame in which something is being folded, and what its value depends on so far.
+type position struct {
+	frame  *frame
+	oldest mark
 }
 
 // begin starts a folding that may take some steps.
-func (e *evaluator) begin(steps int) {
-	e.steps = steps
-	clear(e.folded)
-	clear(e.sites)
-	clear(e.frames)
+func (e *evaluator) begin(steps int) { e.steps, e.folding = steps, e.newMark() }
+
+// cutShort returns what stands for a value that there are no steps left for.
+func (e *evaluator) cutShort() value.Value {
+	e.dependOn(passing)
+	return value.Opaque
 }
 
 func newEvaluator(u *unit) *evaluator {
-	return &evaluator{
-		unit: u, cache: map[*definition]value.Value{}, results: map[*function]value.Value{}, assumed: map[*function]*frame{},
-		folded: map[folding]value.Value{}, sites: map[site]*call{}, frames: map[frame]*frame{},
-	}
+	u.reserve(len(u.tokens))
+	return &evaluator{unit: u, id: u.newMark(), folding: u.newMark()}
 }
 
 // operators holds the first of each sort of operator at an expression's own level, or 0.
@@ -138,22 +127,24 @@ func (e *evaluator) operators(s span) (found operators) {
 }
 
 // expr folds the expression in a span.
-func (e *evaluator) expr(s span) (v value.Value) {
+func (e *evaluator) expr(s span) value.Value {
 	if s.empty() {
 		return nil
 	}
 	if e.steps -= 1 + (s.hi-s.lo)/64; e.steps < 0 || e.depth > maxDepth {
-		e.varies++
-		return value.Opaque
+		return e.cutShort()
 	}
 	e.depth++
-	defer func() {
-		if e.depth--; !e.allowance.Admits(v) {
-			v = value.Opaque
-		}
-	}()
+	v := e.operation(s)
+	if e.depth--; !e.allowance.Admits(v) {
+		return value.Opaque
+	}
+	return v
+}
 
-	if e.is(s.lo, "function") || e.is(s.lo, "async") && e.is(s.lo+1, "function") {
+// operation folds an expression by the operator that binds least.
+func (e *evaluator) operation(s span) value.Value {
+	if s.hi == s.lo+1 || e.is(s.lo, "function") || e.is(s.lo, "async") && e.is(s.lo+1, "function") {
 		return e.chain(s)
 	}
 	switch found := e.operators(s); {
@@ -194,7 +185,7 @@ func (e *evaluator) fold(s span, operator kind, combine func(a, b value.Value) v
 	return out
 }
 
-func isList(v value.Value) bool { return len(v) > 0 && v[0].IsList }
+func isList(v value.Value) bool { return len(v) > 0 && v[0].IsList() }
 
 func add(a, b value.Value) value.Value {
 	if isList(a) || isList(b) {
@@ -233,7 +224,6 @@ func (e *evaluator) branch(s span, at int) value.Value {
 
 func (e *evaluator) closure(body int) value.Value {
 	if f := e.function(body); f != nil {
-		e.varies += e.frame.count()
 		return value.Thing(closure{f, e.frame})
 	}
 	return value.Opaque
@@ -316,13 +306,12 @@ func (e *evaluator) operand(i, hi int) (value.Value, int) {
 		}
 		return v, i
 	case tNumber:
-		return value.String(e.word(i)), i + 1
+		return e.constant(i), i + 1
 	case tParen:
 		return e.expr(e.inside(i)), e.next(i)
 	case tSquare:
 		return e.list(e.inside(i)), e.next(i)
 	case tBrace:
-		e.varies += e.frame.count()
 		return value.Thing(object{i, e.frame}), e.next(i)
 	case tName:
 		if e.is(i, "function") && e.dialect != Python {
@@ -337,19 +326,34 @@ func (e *evaluator) operand(i, hi int) (value.Value, int) {
 	return value.Opaque, hi
 }
 
+// constant returns the value of a string, a number or the text of a template.
+func (u *unit) constant(i int) value.Value {
+	n := u.note(i)
+	switch k := u.kind(i); {
+	case n.value != nil:
+	case k == tString:
+		n.value = value.String(u.stringAt(i))
+	case k == tText:
+		n.value = value.String(u.textAt(i))
+	default:
+		n.value = value.String(u.word(i))
+	}
+	return n.value
+}
+
 func (e *evaluator) literal(i int) value.Value {
 	if e.kind(i) == tString {
-		return value.String(e.stringAt(i))
+		return e.constant(i)
 	}
-	v := value.String("")
+	pieces := append(make([]value.Value, 0, 8), value.Empty)
 	for j, end := i+1, e.partner(i); j < end; j = e.next(j) {
 		if e.kind(j) == tParen {
-			v = value.Concat(v, e.expr(e.inside(j)))
-		} else if text := e.textAt(j); text != "" {
-			v = value.Concat(v, value.String(text))
+			pieces = append(pieces, e.expr(e.inside(j)))
+		} else if e.kind(j) == tText && e.word(j) != "" {
+			pieces = append(pieces, e.constant(j))
 		}
 	}
-	return v
+	return value.Concat(pieces...)
 }
 
 func (e *evaluator) subscript(v value.Value, s span) value.Value {
@@ -359,8 +363,8 @@ func (e *evaluator) subscript(v value.Value, s span) value.Value {
 		}
 		return value.Derived(v)
 	}
-	return e.expr(s).OrOpaque().Map(func(key value.Alt) value.Value {
-		if name, ok := key.Literal(); ok {
+	return e.expr(s).OrOpaque().Each(func(one value.Value) value.Value {
+		if name, ok := one[0].Literal(); ok {
 			return e.member(v, name)
 		}
 		return e.member(v, anyMember)
@@ -389,31 +393,33 @@ func percentFormat(format, values value.Value) value.Value {
 }
 
 func asPath(v value.Value) value.Value {
-	return v.OrOpaque().Map(func(a value.Alt) value.Value {
-		if !a.IsString() {
-			a = value.Opaque[0]
+	return v.OrOpaque().Each(func(one value.Value) value.Value {
+		switch {
+		case one[0].IsPath:
+			return one
+		case !one[0].IsString():
+			one = value.Opaque
 		}
-		a.IsPath = true
-		return value.Value{a}
+		return value.Value{{Parts: one[0].Parts, IsPath: true}}
 	})
 }
 
 // plain makes a value fit to leave its file: what only an evaluator understands becomes unknown.
 func plain(v value.Value) value.Value {
-	if !slices.ContainsFunc(v, func(a value.Alt) bool { return !a.IsString() }) {
+	if !v.Holds(value.Things) {
 		return v
 	}
-	return v.Map(func(a value.Alt) value.Value {
-		if a.Thing != nil {
+	return v.Each(func(one value.Value) value.Value {
+		switch {
+		case one[0].Thing != nil:
 			return value.Opaque
+		case !one.Holds(value.Things):
+			return one
 		}
-		if a.IsList {
-			items := make([]value.Item, len(a.Items))
-			for i, item := range a.Items {
-				items[i] = value.Item{Value: plain(item.Value), Spread: item.Spread}
-			}
-			a.Items = items
+		items := slices.Clone(one[0].Items())
+		for i := range items {
+			items[i].Value = plain(items[i].Value)
 		}
-		return value.Value{a}
+		return value.List(items...)
 	})
 }

@@ -41,10 +41,10 @@ func (e *evaluator) inContexts(fold func() []Fact) []Fact {
 			} else if contexts > maxContexts {
 				break
 			}
-			e.assumed[f] = &frame{function: f, call: c}
+			e.assumed = append(e.assumed[:depth], frame{function: f, call: c})
 			visit(depth+1, cmp.Or(c.exportedAs, exportedAs), optional || c.exportedAs != "" && len(callers) > 1)
 		}
-		delete(e.assumed, f)
+		e.assumed = e.assumed[:depth]
 	}
 	if visit(0, "", false); len(facts) < 2 {
 		return facts

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,7 +22,10 @@ type call struct {
 	exportedAs string
 	unseen     bool
 
-	arguments []argument
+	// skipped counts the leading arguments that are no parameter's, as in f.call(self, …).
+	skipped int
+	// folded holds the first arguments, so that each is folded once. It is nil in a call that outlasts a folding.
+	folded *[4]recalled
 }
 
 type argument struct {
@@ -35,47 +39,81 @@ type frame struct {
 	function *function
 	call     *call
 	outer    *frame
+	// covers is the code that can see the parameters.
+	covers span
+
+	mark mark
+	// While the call is being folded, readings lists the parameters that it read, and inherited is what their values depend on.
+	running   bool
+	readings  []reading
+	inherited mark
 }
 
-func (f *frame) count() int {
-	if f == nil {
-		return 0
+func (f *frame) depth() (depth int) {
+	for ; f != nil; f = f.outer {
+		depth++
 	}
-	return 1
+	return depth
+}
+
+// around returns the innermost frame that a token can see.
+func (f *frame) around(token int) *frame {
+	for f != nil && (token < f.covers.lo || token > f.covers.hi) {
+		f = f.outer
+	}
+	return f
 }
 
 func (e *evaluator) callAt(paren int) *call {
-	c := e.sites[site{paren, e.frame}]
-	if c == nil {
-		c = &call{paren: paren, frame: e.frame}
-		e.sites[site{paren, e.frame}] = c
-	}
-	return c
+	block := &struct {
+		call
+		arguments [4]recalled
+	}{call: call{paren: paren, frame: e.frame}}
+	block.folded = &block.arguments
+	return &block.call
 }
+
+// maxRecursion is how many calls of one function are followed inside each other.
+const maxRecursion = 2
 
 // result folds a call of a function of the file.
 func (e *evaluator) result(callee closure, c *call) value.Value {
-	if v, known := e.results[callee.function]; known {
-		return v
+	function, recursion := callee.function, 0
+	for caller := c.frame; caller != nil; caller = caller.call.frame {
+		if caller.function == function {
+			if recursion++; recursion == maxRecursion {
+				return e.recall(recalled{value.Opaque, caller.mark})
+			}
+		}
 	}
-	key := frame{callee.function, c, callee.frame}
-	f := e.frames[key]
-	if v, known := e.folded[folding{frame: f}]; known {
-		e.varies++
-		return v
+	f := &frame{
+		function: function, call: c, outer: callee.frame, covers: span{function.start, e.partner(function.body)},
+		mark: e.newMark(), running: true, inherited: none,
 	}
-	f = new(key)
-	v := e.within(f, func() value.Value { return e.returns(callee.function) })
-	if e.namesTilde(callee.function) {
+	outer := e.position
+	e.position = position{f, none}
+	v, known := e.replay(f)
+	if !known {
+		if v = e.returns(function); e.oldest >= f.mark {
+			e.remember(f, v)
+		}
+	}
+	f.running, e.position = false, position{outer.frame, min(outer.oldest, e.oldest, f.inherited)}
+	if function.expandsTilde {
 		v = withoutExpansions(v, e.argument(c, 0))
 	}
-	e.frames[key], e.folded[folding{frame: f}] = f, v
 	return v
 }
 
 func (u *unit) argumentsOf(c *call) []argument {
-	if c.arguments == nil && c.paren > 0 {
-		for _, s := range u.split(u.inside(c.paren), tComma) {
+	if c.paren == 0 {
+		return nil
+	}
+	n := u.note(c.paren)
+	if n.learns(argumentsKnown) {
+		spans := u.split(u.inside(c.paren), tComma)
+		n.arguments = make([]argument, len(spans))
+		for i, s := range spans {
 			a := argument{span: s}
 			if u.kind(s.lo) == tSpread {
 				a.lo, a.spread = s.lo+1, true
@@ -85,10 +123,26 @@ func (u *unit) argumentsOf(c *call) []argument {
 			} else if u.dialect == Python && u.word(s.lo+1) == "=" {
 				a.lo, a.keyword = s.lo+2, u.word(s.lo)
 			}
-			c.arguments = append(c.arguments, a)
+			n.arguments[i] = a
 		}
 	}
-	return c.arguments
+	return n.arguments[min(c.skipped, len(n.arguments)):]
+}
+
+// written folds the argument that is written at an index.
+func (e *evaluator) written(c *call, index int, s span) value.Value {
+	isKept := c.folded != nil && index < len(c.folded)
+	if isKept && c.folded[index].value != nil {
+		return e.recall(c.folded[index])
+	}
+	outer := e.position
+	e.position = position{c.frame, none}
+	v := e.expr(s)
+	folded := recalled{v, e.oldest}
+	if e.position = outer; isKept {
+		c.folded[index] = folded
+	}
+	return e.recall(folded)
 }
 
 // argument folds the argument at an index or with one of some keywords. It is nothing if there is none.
@@ -97,7 +151,7 @@ func (e *evaluator) argument(c *call, index int, keywords ...string) value.Value
 	case c.unseen:
 		return value.Opaque
 	case c.exportedAs != "":
-		return value.Refer(value.Link, value.Ref{Function: c.exportedAs, Index: index, Keyword: slices.Concat(keywords, []string{""})[0]})
+		return value.Refer(value.Link, value.Ref{Function: c.exportedAs, Index: index, Keyword: cmp.Or(keywords...)})
 	case !c.elementsOf.empty() && index == 0:
 		return e.elements(e.expr(c.elementsOf))
 	case !c.elementsOf.empty():
@@ -105,24 +159,22 @@ func (e *evaluator) argument(c *call, index int, keywords ...string) value.Value
 	case 0 <= index && index < len(c.values):
 		return c.values[index]
 	}
-	return e.within(c.frame, func() value.Value {
-		var otherwise value.Value
-		for i, a := range e.argumentsOf(c) {
-			switch {
-			case a.keyword == anyMember && len(keywords) > 0:
-				otherwise = e.member(e.expr(a.span), keywords[0])
-			case a.keyword != "":
-				if slices.Contains(keywords, a.keyword) {
-					return e.expr(a.span)
-				}
-			case a.spread && i <= index:
-				return e.member(e.positional(c, 0), strconv.Itoa(index))
-			case i == index:
-				return e.expr(a.span)
+	var otherwise value.Value
+	for i, a := range e.argumentsOf(c) {
+		switch {
+		case a.keyword == anyMember && len(keywords) > 0:
+			otherwise = e.member(e.written(c, i, a.span), keywords[0])
+		case a.keyword != "":
+			if slices.Contains(keywords, a.keyword) {
+				return e.written(c, i, a.span)
 			}
+		case a.spread && i <= index:
+			return e.member(e.positional(c, 0), strconv.Itoa(index))
+		case i == index:
+			return e.written(c, i, a.span)
 		}
-		return otherwise
-	})
+	}
+	return otherwise
 }
 
 // positional returns the arguments without keywords, from an index on, as a list.
@@ -132,32 +184,36 @@ func (e *evaluator) positional(c *call, from int) value.Value {
 	} else if c.unseen || !c.elementsOf.empty() {
 		return value.Opaque
 	}
-	var items []value.Item
+	items := e.appendPositional(make([]value.Item, 0, len(c.values)+len(e.argumentsOf(c))), c)
+	return value.List(items[min(from, len(items)):]...)
+}
+
+func (e *evaluator) appendPositional(items []value.Item, c *call) []value.Item {
 	for _, v := range c.values {
 		items = append(items, value.Item{Value: v})
 	}
-	for _, a := range e.argumentsOf(c) {
+	for i, a := range e.argumentsOf(c) {
 		if a.keyword != "" {
 			continue
 		}
-		v := e.within(c.frame, func() value.Value { return e.expr(a.span) })
-		if a.spread && len(v) == 1 && v[0].IsList {
-			items = append(items, v[0].Items...)
+		v := e.written(c, i, a.span)
+		if a.spread && len(v) == 1 && v[0].IsList() {
+			items = append(items, v[0].Items()...)
 		} else {
 			items = append(items, value.Item{Value: v, Spread: a.spread})
 		}
 	}
-	return value.List(items[min(from, len(items)):]...)
+	return items
 }
 
 // values returns the arguments without keywords, one value each.
 func (e *evaluator) values(c *call) []value.Value {
-	list := e.positional(c, 0)
-	if !isList(list) {
-		return []value.Value{list}
+	if c.exportedAs != "" || c.unseen || !c.elementsOf.empty() {
+		return []value.Value{e.positional(c, 0)}
 	}
-	values := make([]value.Value, len(list[0].Items))
-	for i, item := range list[0].Items {
+	items := e.appendPositional(make([]value.Item, 0, 8), c)
+	values := make([]value.Value, len(items))
+	for i, item := range items {
 		if values[i] = item.Value; item.Spread {
 			values[i] = value.Derived(value.Elements(item.Value))
 		}
@@ -167,37 +223,46 @@ func (e *evaluator) values(c *call) []value.Value {
 
 // parameter folds a parameter from the call that is bound to its function.
 func (e *evaluator) parameter(d *definition, name string) value.Value {
-	e.varies++
-	bound := e.frame
-	for bound != nil && bound.function != d.function {
-		bound = bound.outer
-	}
-	if bound == nil {
-		bound = e.assumed[d.function]
-	}
-	switch {
-	case bound == nil:
-		if e.needed == nil {
-			e.needed = d.function
-			if e.again {
-				// This folding will be done again for each caller, so the rest of it would be wasted.
-				e.spent, e.steps = e.spent+stepsPerFact-max(e.steps, 0), 0
-			}
+	for bound := e.frame; bound != nil; bound = bound.outer {
+		if bound.function == d.function {
+			return e.parameterIn(bound, d, name)
 		}
-		return value.Opaque
-	case bound.call.frame == nil && e.frame != nil:
-		// The caller had no frame, and must not see this one.
-		saved := e.frame
-		e.frame = nil
-		defer func() { e.frame = saved }()
 	}
-	if d.rest {
-		return e.positional(bound.call, d.index)
+	for i := range e.assumed {
+		if e.assumed[i].function == d.function {
+			return e.parameterIn(&e.assumed[i], d, name)
+		}
 	}
-	if e.dialect == Python {
-		return e.argument(bound.call, d.index, name)
+	if e.needed == nil {
+		e.needed = d.function
+		if e.again {
+			// This folding will be done again for each caller, so the rest of it would be wasted.
+			e.spent, e.steps = e.spent+stepsPerFact-max(e.steps, 0), 0
+		}
 	}
-	return e.argument(bound.call, d.index)
+	return e.cutShort()
+}
+
+func (e *evaluator) parameterIn(f *frame, d *definition, name string) (v value.Value) {
+	outer := e.position
+	e.position = position{f.call.frame, none}
+	switch {
+	case d.rest:
+		v = e.positional(f.call, d.index)
+	case e.dialect == Python:
+		v = e.argument(f.call, d.index, name)
+	default:
+		v = e.argument(f.call, d.index)
+	}
+	if f.running {
+		// The function depends on the value, and only its caller on how the value came about.
+		f.inherited, e.oldest = min(f.inherited, e.oldest), none
+		if !slices.ContainsFunc(f.readings, func(r reading) bool { return r.parameter.index == d.index && r.parameter.rest == d.rest }) {
+			f.readings = append(f.readings, reading{d, name, v})
+		}
+	}
+	e.position = position{outer.frame, min(outer.oldest, e.oldest, f.mark)}
+	return v
 }
 
 // invoke folds a call.
@@ -205,22 +270,21 @@ func (e *evaluator) invoke(callee value.Value, c *call) value.Value {
 	if wrapped := e.wrappedLibrary(c); wrapped != "" {
 		return value.Thing(wrapped)
 	}
-	return callee.Map(func(a value.Alt) value.Value {
-		switch thing := a.Thing.(type) {
+	return callee.Each(func(one value.Value) value.Value {
+		switch thing := one[0].Thing.(type) {
 		case library:
 			return e.libraryResult(thing, c)
 		case closure:
 			return e.result(thing, c)
 		case instance:
-			e.varies++
 			if constructor := e.constructor(thing.class); constructor != nil {
-				thing.frame = &frame{constructor, c, nil}
+				thing.frame = &frame{function: constructor, call: c, covers: e.inside(thing.class), mark: e.newMark()}
 			}
 			return value.Thing(thing)
 		case module:
 			return e.invoke(e.export("default"), c)
 		}
-		if link, ok := a.Only(value.Link); ok {
+		if link, ok := one[0].Only(value.Link); ok {
 			return extend(link, e.step(c))
 		}
 		return value.Opaque
@@ -275,26 +339,30 @@ func (e *evaluator) constructor(class int) *function {
 }
 
 // returns folds what a function can return.
-func (e *evaluator) returns(f *function) value.Value {
-	if e.word(f.body) == "" {
-		return e.expr(e.inside(f.body))
+func (e *evaluator) returns(f *function) (v value.Value) {
+	if !f.returnsFound {
+		f.returned, f.expandsTilde, f.returnsFound = e.returnedBy(f), e.namesTilde(f), true
 	}
-	var v value.Value
-	found, varies := false, e.varies
-	e.occurrences("return", e.inside(f.body), func(i int) {
+	for _, s := range f.returned {
 		if e.steps--; e.steps < 0 {
-			v = value.Union(v, value.Opaque)
-			e.varies++
-		} else if e.is(i, "return") && e.enclosingFunction(i) == f.body {
-			s := span{i + 1, e.find(span{i, e.partner(e.up(i))}, tSemi)}
-			v, found = value.Either(v, e.expr(s)), true
+			return value.Union(v, e.cutShort())
 		}
-	})
-	if !found {
-		v = value.Opaque
+		v = value.Either(v, e.expr(s))
 	}
-	if e.varies == varies {
-		e.results[f] = v
+	if len(f.returned) == 0 {
+		return value.Opaque
 	}
 	return v
+}
+
+func (u *unit) returnedBy(f *function) (returned []span) {
+	if u.word(f.body) == "" {
+		return []span{u.inside(f.body)}
+	}
+	u.occurrences("return", u.inside(f.body), func(i int) {
+		if u.is(i, "return") && u.enclosingFunction(i) == f.body {
+			returned = append(returned, span{i + 1, u.find(span{i, u.partner(u.up(i))}, tSemi)})
+		}
+	})
+	return returned
 }

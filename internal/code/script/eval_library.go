@@ -104,8 +104,8 @@ func (e *evaluator) libraryResult(name library, c *call) value.Value {
 	case "os.getenv", "os.environ.get", "process.env.get", "$.env.get":
 		return value.Either(e.member(value.Thing(library("process.env")), keyOf(first())), e.argument(c, 1, "default"))
 	case "require", "import", "importlib.import_module", "__import__", "process.getBuiltinModule":
-		return first().Map(func(a value.Alt) value.Value {
-			if module, ok := a.Literal(); ok {
+		return first().Each(func(one value.Value) value.Value {
+			if module, ok := one[0].Literal(); ok {
 				return e.imported(module)
 			}
 			return value.Opaque
@@ -164,15 +164,15 @@ func keyOf(v value.Value) string {
 
 // method folds "v.name(…)".
 func (e *evaluator) method(v value.Value, name string, c *call) value.Value {
-	return v.Map(func(a value.Alt) value.Value {
-		one := value.Value{a}
+	return v.Each(func(one value.Value) value.Value {
+		a := one[0]
 		_, isLink := a.Only(value.Link)
 		switch _, isObject := a.Thing.(object); {
 		case isObject && name == "get" && e.dialect == Python:
 			return value.Either(e.member(one, keyOf(e.argument(c, 0))), e.argument(c, 1))
 		case a.Thing != nil || isLink:
 			return e.invoke(e.member(one, name), c).OrOpaque()
-		case a.IsList:
+		case a.IsList():
 			return e.listMethod(one, name, c)
 		}
 		return e.stringMethod(a, name, c)
@@ -192,7 +192,7 @@ func (e *evaluator) listMethod(list value.Value, name string, c *call) value.Val
 	case "filter", "copy", "flat":
 		return list
 	case "reverse":
-		items := slices.Clone(list[0].Items)
+		items := slices.Clone(list[0].Items())
 		slices.Reverse(items)
 		return value.List(items...)
 	case "find", "pop", "shift", "at":
@@ -278,7 +278,7 @@ func (e *evaluator) replace(a value.Alt, c *call) value.Value {
 
 // format folds Python's "{} {name}".format(…).
 func (e *evaluator) format(text string, c *call) value.Value {
-	out := value.String("")
+	out := value.Empty
 	for next := 0; ; {
 		before, rest, opened := strings.Cut(text, "{")
 		field, after, closed := strings.Cut(rest, "}")
@@ -298,13 +298,14 @@ func (e *evaluator) format(text string, c *call) value.Value {
 }
 
 func splitWords(v value.Value, separator string) value.Value {
-	return v.Map(func(a value.Alt) value.Value {
+	return v.Each(func(one value.Value) value.Value {
+		a := one[0]
 		text, whole := a.Literal()
 		words := strings.Fields(a.Prefix())
 		if separator != "" {
 			words = strings.Split(text, separator)
 		} else if strings.ContainsAny(a.Prefix(), `"'`) || !whole && len(words) == 0 {
-			return value.Derived(value.Value{a})
+			return value.Derived(one)
 		}
 		items := make([]value.Item, len(words))
 		for i, word := range words {
@@ -342,22 +343,23 @@ func resolveURL(address, base value.Value) value.Value {
 	if base == nil || strings.Contains(address.Prefix(), "://") {
 		return address
 	}
-	return base.Map(func(a value.Alt) value.Value {
+	return base.Each(func(one value.Value) value.Value {
+		a := one[0]
 		if a.Has(value.Self) && !strings.HasSuffix(a.Parts[len(a.Parts)-1].Text, "/") {
-			return value.Concat(value.Parent(value.Value{a}), value.Slash, address)
+			return value.Concat(value.Parent(one), value.Slash, address)
 		}
-		return value.Concat(value.Value{a}, value.Slash, address)
+		return value.Concat(one, value.Slash, address)
 	})
 }
 
 func expandVariables(v value.Value) value.Value {
-	return v.Map(func(a value.Alt) value.Value {
-		first, rest, _ := strings.Cut(a.Prefix(), "/")
+	return v.Each(func(one value.Value) value.Value {
+		first, rest, _ := strings.Cut(one[0].Prefix(), "/")
 		if name, ok := strings.CutPrefix(first, "$"); ok && !strings.Contains(rest, "$") {
-			return value.Concat(value.Variable(strings.Trim(name, "{}")), value.Value{a}.After(len(first)))
-		} else if strings.Contains(a.Prefix(), "$") {
+			return value.Concat(value.Variable(strings.Trim(name, "{}")), one.After(len(first)))
+		} else if strings.Contains(one[0].Prefix(), "$") {
 			return value.Opaque
 		}
-		return value.Value{a}
+		return one
 	})
 }

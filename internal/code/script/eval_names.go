@@ -15,22 +15,32 @@ func (e *evaluator) name(i int) value.Value {
 	case word == "null" || word == "undefined" || word == "None":
 		return nil
 	case e.isSelf(i) && e.enclosingClass(i) != 0:
-		e.varies += e.frame.count()
 		return value.Thing(instance{e.enclosingClass(i), e.frame})
 	case word == "__require":
 		return value.Thing(library("require"))
 	}
-	if b := e.bindingAt(i); b != nil {
-		return e.variable(e.reaching(b, i), b.name)
+	b, n := e.bindingAt(i), e.note(i)
+	if b == nil {
+		if n.value == nil {
+			n.value = e.globalValue(word)
+		}
+		return n.value
 	}
-	if e.dialect == Python {
-		for _, star := range e.scope(0).stars {
-			if known := library(star).member(word); known.isKnown() {
+	if n.learns(reachingKnown) {
+		n.reaching = e.reaching(b, i)
+	}
+	return e.variable(n.reaching, b.name)
+}
+
+func (u *unit) globalValue(name string) value.Value {
+	if u.dialect == Python {
+		for _, star := range u.scope(0).stars {
+			if known := library(star).member(name); known.isKnown() {
 				return value.Thing(known)
 			}
 		}
 	}
-	return libraryValue(library(word))
+	return libraryValue(library(name))
 }
 
 // variable folds the definitions of a name.
@@ -53,22 +63,7 @@ func (e *evaluator) variable(definitions []*definition, name string) value.Value
 	return v
 }
 
-func (e *evaluator) define(d *definition, name string) value.Value {
-	if v, known := e.cache[d]; known {
-		return v
-	}
-	key := folding{d, e.frame}
-	if v, known := e.folded[key]; known {
-		e.varies++
-		return v
-	}
-	if slices.Contains(e.active, d) {
-		e.varies++
-		return nil
-	}
-	e.active = append(e.active, d)
-	varies := e.varies
-
+func (e *evaluator) definitionValue(d *definition, name string) value.Value {
 	var v value.Value
 	switch d.kind {
 	case byExpression, byExtending:
@@ -98,13 +93,6 @@ func (e *evaluator) define(d *definition, name string) value.Value {
 	if !d.fallback.empty() && (len(v) == 0 || !isKnown(v)) {
 		v = value.Union(v, e.expr(d.fallback))
 	}
-
-	e.active = e.active[:len(e.active)-1]
-	if e.varies == varies {
-		e.cache[d] = v
-	} else {
-		e.folded[key] = v
-	}
 	return v
 }
 
@@ -124,22 +112,21 @@ func (e *evaluator) imported(name string) value.Value {
 }
 
 func (e *evaluator) elements(v value.Value) value.Value {
-	return v.Map(func(a value.Alt) value.Value {
-		if a.Thing != nil {
+	return v.Each(func(one value.Value) value.Value {
+		if one[0].Thing != nil {
 			return value.Opaque
 		}
-		return value.Elements(value.Value{a})
+		return value.Elements(one)
 	})
 }
 
 // member folds "v.name".
 func (e *evaluator) member(v value.Value, name string) value.Value {
 	if e.steps--; e.steps < 0 {
-		e.varies++
-		return value.Opaque
+		return e.cutShort()
 	}
-	return v.Map(func(a value.Alt) value.Value {
-		switch thing := a.Thing.(type) {
+	return v.Each(func(one value.Value) value.Value {
+		switch thing := one[0].Thing.(type) {
 		case library:
 			return libraryValue(thing.member(name))
 		case object:
@@ -149,27 +136,24 @@ func (e *evaluator) member(v value.Value, name string) value.Value {
 		case module:
 			return e.export(name)
 		case nil:
-			return stringMember(a, name)
+			return stringMember(one[0], name)
 		}
 		return value.Opaque
 	})
 }
 
 func (e *evaluator) within(f *frame, fold func() value.Value) value.Value {
-	if f == nil {
-		return fold()
-	}
 	saved := e.frame
 	e.frame = f
-	defer func() { e.frame = saved }()
-	return fold()
+	v := fold()
+	e.frame = saved
+	return v
 }
 
 // stringMember folds a member of a list, a path, the script's arguments, or something unknown.
 func stringMember(a value.Alt, name string) value.Value {
 	from, isRest := strings.CutPrefix(name, restPrefix)
-	index, err := strconv.Atoi(from)
-	isIndex := err == nil && index >= 0
+	index, isIndex := asIndex(from)
 	if link, ok := a.Only(value.Link); ok {
 		return extend(link, value.Step{Member: name})
 	}
@@ -177,17 +161,17 @@ func stringMember(a value.Alt, name string) value.Value {
 		return value.Refer(value.Arg, value.Ref{Index: arg.Ref.Index + index, Rest: isRest})
 	}
 	switch {
-	case a.IsList && isIndex:
-		known := slices.IndexFunc(a.Items, func(item value.Item) bool { return item.Spread })
-		if isRest && index <= len(a.Items) && (known < 0 || index <= known) {
-			return value.List(a.Items[index:]...)
-		} else if !isRest && index < len(a.Items) && (known < 0 || index < known) {
-			return a.Items[index].Value
+	case a.IsList() && isIndex:
+		known := slices.IndexFunc(a.Items(), func(item value.Item) bool { return item.Spread })
+		if isRest && index <= len(a.Items()) && (known < 0 || index <= known) {
+			return value.List(a.Items()[index:]...)
+		} else if !isRest && index < len(a.Items()) && (known < 0 || index < known) {
+			return a.Items()[index].Value
 		}
 		return value.Opaque
-	case a.IsList && name == anyMember:
+	case a.IsList() && name == anyMember:
 		return value.Elements(value.Value{a})
-	case a.IsList:
+	case a.IsList():
 		return value.Opaque
 	case name == "parent" && (a.IsPath || len(a.Parts) > 1):
 		return asPath(value.Parent(value.Value{a}))
@@ -208,16 +192,22 @@ func stringMember(a value.Alt, name string) value.Value {
 	return value.Derived(value.Value{a})
 }
 
+func asIndex(name string) (int, bool) {
+	if name == "" || name[0] > '9' {
+		return 0, false
+	}
+	index, err := strconv.Atoi(name)
+	return index, err == nil && index >= 0
+}
+
 // maxSteps bounds how far into another file a link reaches.
 const maxSteps = 6
 
 func extend(link value.Part, step value.Step) value.Value {
-	ref := *link.Ref
-	if len(ref.Steps) >= maxSteps {
+	if len(link.Ref.Steps) >= maxSteps {
 		return value.Opaque
 	}
-	ref.Steps = append(slices.Clip(ref.Steps), step)
-	return value.Refer(value.Link, ref)
+	return link.Ref.Then(step)
 }
 
 // property folds a member of an object literal. It is nothing if the literal has no such member.
@@ -256,7 +246,7 @@ func (e *evaluator) field(class int, name string) value.Value {
 	e.occurrences(name, e.inside(class), func(i int) {
 		declared := e.up(i) == class && e.kind(i-1) != tDot
 		if e.steps--; e.steps < 0 {
-			e.varies++
+			e.dependOn(passing)
 			return
 		} else if !declared && !(e.kind(i-1) == tDot && e.isSelf(i-2)) {
 			return
@@ -275,13 +265,14 @@ func (e *evaluator) field(class int, name string) value.Value {
 }
 
 // fieldDefinition returns the one definition for an assignment, so that cycles through it are noticed.
-func (e *evaluator) fieldDefinition(source span) *definition {
-	for _, d := range e.active {
-		if d.source == source {
-			return d
-		}
+func (u *unit) fieldDefinition(source span) *definition {
+	if u.fields == nil {
+		u.fields = map[int]*definition{}
 	}
-	return &definition{source: source}
+	if u.fields[source.lo] == nil {
+		u.fields[source.lo] = &definition{at: source.lo, source: source}
+	}
+	return u.fields[source.lo]
 }
 
 // export folds a name that the file gives to those that import it.

@@ -100,7 +100,7 @@ func (e *evaluator) spawnFacts(how shape, c *call) []Fact {
 	fact := Fact{Op: Spawn, Dir: e.option(c, "cwd")}
 	first := e.argument(c, 0, "args")
 	spread := func(v value.Value) value.Item {
-		return value.Item{Value: slices.DeleteFunc(slices.Clone(v), isObject), Spread: true}
+		return value.Item{Value: v.Without(isObject), Spread: true}
 	}
 	switch how {
 	case programAndList:
@@ -119,11 +119,11 @@ func (e *evaluator) spawnFacts(how shape, c *call) []Fact {
 	if shell := e.option(c, "shell"); len(shell) > 0 && shell[0].Thing != library("false") && shell[0].Thing != library("False") {
 		literalShell := shell[0].Thing == library("true") || shell[0].Thing == library("True") || shell.Text() != ""
 		if literalShell || slices.ContainsFunc(first, func(a value.Alt) bool { return strings.Contains(a.Prefix(), " ") }) {
-			fact.Op, fact.Target = Shell, plain(fact.Target).Map(func(a value.Alt) value.Value {
-				if !a.IsList {
-					return value.Value{a}
+			fact.Op, fact.Target = Shell, plain(fact.Target).Each(func(one value.Value) value.Value {
+				if !one[0].IsList() {
+					return one
 				}
-				return joinList(value.Value{a}, value.String(" "))
+				return joinList(one, value.String(" "))
 			})
 		}
 	}
@@ -211,7 +211,7 @@ func (e *evaluator) socketFacts(c *call) []Fact {
 	var facts []Fact
 	for _, a := range e.argument(c, 0).OrOpaque() {
 		one := value.Value{a}
-		host := slices.DeleteFunc(slices.Clone(e.argument(c, 1)), isObject)
+		host := e.argument(c, 1).Without(isObject)
 		_, err := strconv.Atoi(one.Text())
 		switch {
 		case isObject(a):

@@ -30,7 +30,7 @@ func scan(u *unit) []Fact {
 	return s.facts
 }
 
-func (s *scanner) note(op Op, target value.Value, at int) {
+func (s *scanner) found(op Op, target value.Value, at int) {
 	s.facts = append(s.facts, Fact{Op: op, Target: target, Offset: int(s.tokens[at].offset)})
 }
 
@@ -38,16 +38,16 @@ func (s *scanner) jsSeed(i int) {
 	switch word := s.word(i); {
 	case s.kind(i) == tString:
 		if name := s.libraryCall(i); name != "" {
-			s.note(Import, value.String(s.stringAt(i)), i)
+			s.found(Import, value.String(s.stringAt(i)), i)
 			s.walk(s.chainStart(i+1), i+2, name)
 		}
 	case word == "import" && s.kind(i+1) != tParen && s.kind(i+1) != tDot:
 		if from := s.jsImport(i, s.followImport); from > 0 {
-			s.note(Import, value.String(s.stringAt(from)), i)
+			s.found(Import, value.String(s.stringAt(from)), i)
 		}
 	case word == "export":
 		if from := s.moduleAfter(i); from > 0 && !s.is(i+1, "type") {
-			s.note(Import, value.String(s.stringAt(from)), i)
+			s.found(Import, value.String(s.stringAt(from)), i)
 			s.reexport(i, libraryNamed(s.stringAt(from), s.dialect))
 		}
 	case word == "createRequire" && s.kind(i+1) == tParen:
@@ -151,7 +151,7 @@ func (s *scanner) pythonSeed(i int) {
 		}
 		statement := span{start, s.find(span{i, s.partner(s.up(i))}, tSemi)}
 		for _, star := range s.pythonImport(statement, s.followImport, func(module string, names []string) {
-			s.note(Import, value.String(module), start)
+			s.found(Import, value.String(module), start)
 			s.facts[len(s.facts)-1].Names = names
 		}) {
 			s.followStar(libraryNamed(star, Python))
@@ -223,9 +223,9 @@ func (s *scanner) environmentMember(name library, dot int) {
 	switch member := s.word(dot + 1); {
 	case s.kind(dot+2) == tAssign || member == "hasOwnProperty" || member == "set":
 	case name == "process.env" && s.kind(dot+2) != tParen:
-		s.note(ReadEnv, value.String(member), dot+1)
+		s.found(ReadEnv, value.String(member), dot+1)
 	case member == "items" || member == "values" || member == "toObject":
-		s.note(ReadEnv, value.Opaque, dot+1)
+		s.found(ReadEnv, value.Opaque, dot+1)
 	}
 }
 
@@ -236,7 +236,7 @@ func (s *scanner) computed(start, after int, name library, key span) {
 		if member, ok := a.Literal(); ok {
 			s.walk(start, after, name.member(member))
 		} else if name == "" && s.kind(after) == tParen {
-			s.note(Evaluate, value.Opaque, start)
+			s.found(Evaluate, value.Opaque, start)
 		} else {
 			s.escape(name, start)
 		}
@@ -260,8 +260,8 @@ func (s *scanner) call(start, bracket int, name library) library {
 		at--
 	}
 	c := &call{paren: bracket}
-	if s.word(bracket-1) == "call" && s.dialect != Python && len(s.argumentsOf(c)) > 0 {
-		c.arguments = c.arguments[1:]
+	if s.word(bracket-1) == "call" && s.dialect != Python {
+		c.skipped = 1
 	}
 	if e.op != 0 {
 		s.record(at, func() []Fact { return s.factsOf(name, e, c) })

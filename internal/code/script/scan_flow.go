@@ -120,7 +120,7 @@ func (s *scanner) isImportedName(i int) bool {
 func (s *scanner) bind(b *binding, name library, members []string, at int) {
 	for _, member := range members {
 		if name == "process.env" {
-			s.note(ReadEnv, value.String(member), at)
+			s.found(ReadEnv, value.String(member), at)
 			return
 		}
 		name = name.member(member)
@@ -182,7 +182,7 @@ func (s *scanner) escape(name library, at int) {
 	}
 	for _, op := range ops {
 		if op != 0 && op != SearchPath {
-			s.note(op, value.Opaque, at)
+			s.found(op, value.Opaque, at)
 		}
 	}
 }

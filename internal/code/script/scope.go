@@ -48,6 +48,8 @@ type definition struct {
 	index    int
 	rest     bool
 	module   string
+
+	memory
 }
 
 // function is a function, method or lambda.
@@ -60,8 +62,11 @@ type function struct {
 	name     int
 	isMethod bool
 
-	callersFound bool
-	callers      []*call
+	// returned holds the expressions that it returns, once returnsFound.
+	returned                   []span
+	returnsFound, expandsTilde bool
+	callersFound               bool
+	callers                    []*call
 }
 
 func (s *scope) declare(name string, bracket int, d *definition) *binding {
@@ -84,19 +89,15 @@ func (u *unit) scope(bracket int) *scope {
 	if k := u.kind(bracket); u.dialect != Python && (k == tParen || k == tSquare || k == tTemplate) {
 		return nil
 	}
-	s, known := u.scopes[bracket]
-	if !known {
-		if u.dialect == Python {
-			s = u.pythonScope(bracket)
-		} else {
-			s = u.jsScope(bracket)
-		}
-		if u.scopes == nil {
-			u.scopes = map[int]*scope{}
-		}
-		u.scopes[bracket] = s
+	n := u.note(bracket)
+	switch {
+	case !n.learns(scopeKnown):
+	case u.dialect == Python:
+		n.scope = u.pythonScope(bracket)
+	default:
+		n.scope = u.jsScope(bracket)
 	}
-	return s
+	return n.scope
 }
 
 // lookup returns the variable that a name means inside a bracket, or nil for a global.
@@ -121,26 +122,28 @@ func (u *unit) lookup(name string, bracket int) *binding {
 }
 
 // bindingAt returns the variable that the name at i means.
-func (u *unit) bindingAt(i int) *binding { return u.lookup(u.word(i), u.up(i)) }
+func (u *unit) bindingAt(i int) *binding {
+	n := u.note(i)
+	if n.learns(bindingKnown) {
+		n.binding = u.lookup(u.word(i), u.up(i))
+	}
+	return n.binding
+}
 
 // function returns the function whose body a bracket is, or nil.
 func (u *unit) function(bracket int) *function {
 	if k := u.kind(bracket); k != tBrace && k != tBody {
 		return nil
 	}
-	f, known := u.functions[bracket]
-	if !known {
-		if u.dialect == Python {
-			f = u.pythonFunction(bracket)
-		} else {
-			f = u.jsFunction(bracket)
-		}
-		if u.functions == nil {
-			u.functions = map[int]*function{}
-		}
-		u.functions[bracket] = f
+	n := u.note(bracket)
+	switch {
+	case !n.learns(functionKnown):
+	case u.dialect == Python:
+		n.function = u.pythonFunction(bracket)
+	default:
+		n.function = u.jsFunction(bracket)
 	}
-	return f
+	return n.function
 }
 
 // enclosingFunction returns the body of the function around a token, or 0.

@@ -72,20 +72,21 @@ type unit struct {
 	// seeds lists the tokens from which scanning starts.
 	seeds []int32
 
-	open      []int32
-	scopes    map[int]*scope
-	functions map[int]*function
-	index     *nameIndex
-	calls     []foreignCall
+	open []int32
+	notebook
+	marks  mark
+	fields map[int]*definition
+	index  *nameIndex
+	calls  []foreignCall
 }
 
-var tokenBuffers = sync.Pool{New: func() any { return new([]token) }}
+var units = sync.Pool{New: func() any { return new(unit) }}
 
 func lex(source []byte, dialect Dialect) *unit {
+	u, _ := units.Get().(*unit)
 	// The source is never changed, so names can be slices of it.
-	u := &unit{text: unsafe.String(unsafe.SliceData(source), len(source)), dialect: dialect, open: make([]int32, 1, 32)}
-	buffer, _ := tokenBuffers.Get().(*[]token)
-	u.tokens = append(slices.Grow((*buffer)[:0], len(source)/6+8), token{shape: uint32(tBody)})
+	u.text, u.dialect, u.open = unsafe.String(unsafe.SliceData(source), len(source)), dialect, append(u.open, 0)
+	u.tokens = append(slices.Grow(u.tokens, len(source)/6+8), token{shape: uint32(tBody)})
 	if dialect == Python {
 		lexPython(u)
 	} else {
@@ -102,10 +103,11 @@ func lex(source []byte, dialect Dialect) *unit {
 	return u
 }
 
+// recycle hands a unit's memory on to the next file.
 func (u *unit) recycle() {
-	buffer := u.tokens
-	u.tokens = nil
-	tokenBuffers.Put(&buffer)
+	u.erase()
+	*u = unit{tokens: u.tokens[:0], seeds: u.seeds[:0], open: u.open[:0], notebook: u.notebook}
+	units.Put(u)
 }
 
 func (u *unit) fail(offset int) {
@@ -250,7 +252,11 @@ func (u *unit) findWord(s span, keyword string) int {
 
 // split cuts a span at each token of a kind. Commas inside TypeScript's type arguments do not count.
 func (u *unit) split(s span, k kind) []span {
-	var parts []span
+	// This is inlined, so a few pieces stay on the caller's stack.
+	return u.appendPieces(make([]span, 0, 8), s, k)
+}
+
+func (u *unit) appendPieces(parts []span, s span, k kind) []span {
 	for i := s.lo; i < s.hi; i = u.next(i) {
 		if u.kind(i) == k {
 			parts, s.lo = append(parts, span{s.lo, i}), i+1

@@ -12,7 +12,7 @@ type Allowance struct{ spent int }
 
 // Admits counts a use of a value, and reports whether it can be afforded. A short one always can.
 func (a *Allowance) Admits(v Value) bool {
-	length := v.textLength(true)
+	length := v.textLength()
 	if length < longText {
 		return true
 	}
@@ -20,13 +20,13 @@ func (a *Allowance) Admits(v Value) bool {
 	return a.spent <= allowedText
 }
 
-func (v Value) textLength(withItems bool) (length int) {
+func (v Value) textLength() (length int) {
 	for i := range v {
-		for _, part := range v[i].Parts {
-			length += len(part.Text)
+		for j := range v[i].Parts {
+			length += len(v[i].Parts[j].Text)
 		}
-		for j := 0; withItems && j < len(v[i].Items); j++ {
-			length += v[i].Items[j].Value.textLength(false)
+		if v[i].list != nil {
+			length += v[i].list.text
 		}
 	}
 	return length

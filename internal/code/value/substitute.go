@@ -3,21 +3,27 @@ package value
 // Kinds is a set of kinds, each as 1 << kind.
 type Kinds uint16
 
+// Things stands among kinds for what only a language understands.
+const Things Kinds = 1 << 15
+
 // Holds reports whether a part of one of some kinds is in the value, at any depth.
-func (v Value) Holds(kinds Kinds) bool {
+func (v Value) Holds(kinds Kinds) bool { return v.kinds()&kinds != 0 }
+
+func (v Value) kinds() (kinds Kinds) {
 	for i := range v {
-		for _, part := range v[i].Parts {
-			if kinds&(1<<part.Kind) != 0 || part.Kind == Content && part.Ref.Path.Holds(kinds) {
-				return true
+		a := &v[i]
+		for j := range a.Parts {
+			if kinds |= 1 << a.Parts[j].Kind; a.Parts[j].Kind == Content {
+				kinds |= a.Parts[j].Ref.kinds
 			}
 		}
-		for _, item := range v[i].Items {
-			if item.Value.Holds(kinds) {
-				return true
-			}
+		if a.list != nil {
+			kinds |= a.list.kinds
+		} else if a.Thing != nil {
+			kinds |= Things
 		}
 	}
-	return false
+	return kinds
 }
 
 // Substitute replaces the parts of some kinds for which replace returns true, at any depth.
@@ -25,41 +31,51 @@ func Substitute(v Value, kinds Kinds, replace func(Part) (Value, bool)) Value {
 	if !v.Holds(kinds) {
 		return v
 	}
-	return v.Map(func(a Alt) Value {
-		if a.IsList {
-			items := make([]Item, len(a.Items))
-			for i, item := range a.Items {
-				items[i] = Item{Substitute(item.Value, kinds, replace), item.Spread}
-			}
-			return List(items...)
+	return v.Each(func(one Value) Value {
+		switch {
+		case len(v) > 1 && !one.Holds(kinds):
+			return one
+		case one[0].list == nil:
+			return substituteParts(one, kinds, replace)
 		}
-		var out Value
-		for i, part := range a.Parts {
-			var piece Value
-			replaced := false
-			if kinds&(1<<part.Kind) != 0 {
-				piece, replaced = replace(part)
-			}
-			switch {
-			case !replaced && part.Kind == Content && part.Ref.Path.Holds(kinds):
-				piece = ContentOf(Substitute(part.Ref.Path, kinds, replace))
-			case !replaced && out == nil:
-				continue
-			case !replaced:
-				piece = Value{{Parts: a.Parts[i : i+1]}}
-			}
-			switch {
-			case len(a.Parts) == 1:
-				return piece
-			case out == nil:
-				out = Concat(Value{{Parts: a.Parts[:i]}}, piece)
-			default:
-				out = Concat(out, piece)
-			}
+		items := make([]Item, len(one[0].list.items))
+		for i, item := range one[0].list.items {
+			items[i] = Item{Substitute(item.Value, kinds, replace), item.Spread}
 		}
-		if out == nil {
-			return Value{a}
-		}
-		return out
+		return List(items...)
 	})
+}
+
+func substituteParts(one Value, kinds Kinds, replace func(Part) (Value, bool)) Value {
+	parts := one[0].Parts
+	var pieces [16]Value
+	var unchanged [8]Alt
+	count, done := 0, 0
+	for i, part := range parts {
+		var piece Value
+		replaced := false
+		if kinds&(1<<part.Kind) != 0 {
+			piece, replaced = replace(part)
+		}
+		if !replaced && part.Kind == Content && part.Ref.kinds&kinds != 0 {
+			piece, replaced = ContentOf(Substitute(part.Ref.Path, kinds, replace)), true
+		}
+		switch {
+		case !replaced:
+			continue
+		case len(parts) == 1:
+			return piece
+		case count == len(pieces)-2:
+			pieces[0], pieces[1], count = Concat(pieces[:count]...), Empty, 2
+		}
+		unchanged[count/2].Parts = parts[done:i]
+		pieces[count], pieces[count+1] = unchanged[count/2:count/2+1], piece
+		count, done = count+2, i+1
+	}
+	if count == 0 {
+		return one
+	}
+	unchanged[count/2].Parts = parts[done:]
+	pieces[count] = unchanged[count/2 : count/2+1]
+	return Concat(pieces[:count+1]...)
 }

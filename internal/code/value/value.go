@@ -48,6 +48,9 @@ type Ref struct {
 	Index    int
 	Rest     bool
 	Steps    []Step
+
+	key   uint64
+	kinds Kinds // of Path
 }
 
 // Step is a member access, or a call if Member is empty.
@@ -58,45 +61,68 @@ type Step struct {
 
 // Alt is one alternative: a string, a list, or something that only its language understands.
 type Alt struct {
-	Parts  []Part
-	Items  []Item
-	IsList bool
+	Parts []Part
+	list  *list
 	// IsPath marks a Python path object.
 	IsPath bool
 	// Thing is a function, object or library name. It must be comparable.
 	Thing any
 }
 
-// Item is an element of a list, or with Spread the elements of another.
-type Item struct {
-	Value  Value
-	Spread bool
-}
-
 // Value is a set of alternatives. It is empty for null and for nothing at all. Values are never changed.
 type Value []Alt
 
-// Opaque is a value of which nothing is known.
-var Opaque = Of(Unknown, "")
+var (
+	// Opaque is a value of which nothing is known.
+	Opaque = Of(Unknown, "")
+	// Empty is the empty string.
+	Empty = String("")
+
+	fromArguments = Of(Unknown, FromArguments)
+	fromFile      = Of(Unknown, FromFile)
+)
 
 // Of returns a value of one part.
-func Of(kind Kind, text string) Value { return Value{{Parts: []Part{{Kind: kind, Text: text}}}} }
+func Of(kind Kind, text string) Value {
+	block := &stringOf[[1]Part]{parts: [1]Part{{Kind: kind, Text: text}}}
+	block.alt[0].Parts = block.parts[:]
+	return block.alt[:]
+}
 
 // String returns a literal.
 func String(text string) Value { return Of(Text, text) }
 
 // Refer returns a value of one part with a reference.
-func Refer(kind Kind, ref Ref) Value { return Value{{Parts: []Part{{Kind: kind, Ref: &ref}}}} }
+func Refer(kind Kind, ref Ref) Value {
+	ref.key, ref.kinds = ref.ownKey(), ref.Path.kinds()
+	return referring(kind, ref)
+}
+
+// Then returns a link that goes one step further.
+func (r *Ref) Then(step Step) Value {
+	ref := *r
+	ref.Steps, ref.key = append(slices.Clip(r.Steps), step), step.mixInto(r.key)
+	return referring(Link, ref)
+}
+
+func referring(kind Kind, ref Ref) Value {
+	block := &struct {
+		stringOf[[1]Part]
+		ref Ref
+	}{ref: ref}
+	block.parts[0], block.alt[0].Parts = Part{Kind: kind, Ref: &block.ref}, block.parts[:]
+	return block.alt[:]
+}
 
 // ContentOf returns what reading a file gives. The path only names the file in reports, so little of it is kept.
 func ContentOf(path Value) Value {
 	const most = 4
-	kept := slices.DeleteFunc(slices.Clone(path), func(a Alt) bool { return !a.IsString() || a.Has(Content) || a.Has(Unknown) })
+	kept := path.Without(func(a Alt) bool { return !a.IsString() || a.Has(Content) || a.Has(Unknown) })
 	if len(kept) == 0 {
-		return Of(Unknown, FromFile)
+		return fromFile
 	}
 	if len(kept) < len(path) || len(kept) > most {
-		kept = append(kept[:min(len(kept), most)], Opaque[0])
+		kept = append(slices.Clip(kept[:min(len(kept), most)]), Opaque[0])
 	}
 	return Refer(Content, Ref{Path: kept})
 }
@@ -104,17 +130,9 @@ func ContentOf(path Value) Value {
 // Thing returns a value that only its language understands.
 func Thing(thing any) Value { return Value{{Thing: thing}} }
 
-// List returns a list.
-func List(items ...Item) Value {
-	if len(items) > MaxItems {
-		items = append(items[:MaxItems:MaxItems], Item{Value: Opaque, Spread: true})
-	}
-	return Value{{IsList: true, Items: items}}
-}
-
 // InSnapshot returns the path of a file or folder of the snapshot.
 func InSnapshot(path string) Value {
-	return Value{{Parts: []Part{{Kind: Root}, {Kind: Text, Text: "/" + path}}}}
+	return ofParts([]Part{{Kind: Root}, {Kind: Text, Text: "/" + path}})
 }
 
 // Variable returns an environment variable, knowing those that name a well-known folder.
@@ -131,7 +149,7 @@ func Variable(name string) Value {
 }
 
 // IsString reports whether the alternative is a string, holes or not.
-func (a Alt) IsString() bool { return !a.IsList && a.Thing == nil }
+func (a Alt) IsString() bool { return a.list == nil && a.Thing == nil }
 
 // Literal returns the text of a string that has no holes.
 func (a Alt) Literal() (string, bool) {
@@ -189,58 +207,12 @@ func (v Value) Prefix() string {
 
 // After returns the value without the first n bytes of its prefix.
 func (v Value) After(n int) Value {
-	return v.Map(func(a Alt) Value {
-		if len(a.Prefix()) < n || len(a.Parts) == 0 {
-			return Value{a}
+	return v.Each(func(one Value) Value {
+		if len(one.Prefix()) < n || one.Prefix() == "" {
+			return one
 		}
-		return Concat(String(a.Prefix()[n:]), Value{{Parts: a.Parts[1:]}})
+		return Concat(String(one.Prefix()[n:]), Value{{Parts: one[0].Parts[1:]}})
 	})
-}
-
-// Map returns the union of what f gives for each alternative.
-func (v Value) Map(f func(Alt) Value) Value {
-	if len(v) == 1 {
-		return f(v[0])
-	}
-	var set altSet
-	for _, a := range v {
-		for _, made := range f(a) {
-			set.add(made)
-		}
-	}
-	return set.value()
-}
-
-// altSet gathers alternatives on the stack, so that only the result is allocated.
-type altSet struct {
-	alts  [MaxAlternatives + 1]Alt
-	count int
-}
-
-func (s *altSet) add(a Alt) {
-	for i := range s.count {
-		if equal(&s.alts[i], &a) {
-			return
-		}
-	}
-	if s.count < MaxAlternatives {
-		s.alts[s.count] = a
-		s.count++
-	} else if s.count == MaxAlternatives && !slices.ContainsFunc(s.alts[:s.count], Alt.isOpaque) {
-		s.alts[s.count] = Opaque[0]
-		s.count++
-	}
-}
-
-func (s *altSet) value() Value {
-	if s.count == 1 && s.alts[0].isOpaque() && !s.alts[0].IsPath {
-		return Opaque
-	}
-	return append(Value(nil), s.alts[:s.count]...)
-}
-
-func (a Alt) isOpaque() bool {
-	return len(a.Parts) == 1 && a.Parts[0].Kind == Unknown && a.Parts[0].Text == ""
 }
 
 // OrOpaque makes nothing unknown.
@@ -251,128 +223,21 @@ func (v Value) OrOpaque() Value {
 	return v
 }
 
-// Union returns the alternatives of both.
-func Union(a, b Value) Value {
-	if len(a) == 0 {
-		return b
-	}
-	if len(b) == 0 || len(a) > MaxAlternatives || &a[0] == &b[0] && len(a) == len(b) {
-		return a
-	}
-	var set altSet
-	set.count = copy(set.alts[:], a)
-	for _, alt := range b {
-		set.add(alt)
-	}
-	if set.count == len(a) {
-		return a
-	}
-	return set.value()
-}
-
-// Either is Union for "a, or else b", where an empty string is only a way to say "nothing".
-func Either(a, b Value) Value {
-	both := Union(a, b)
-	if len(both) < 2 || !slices.ContainsFunc(both, Alt.isEmpty) {
-		return both
-	}
-	return slices.DeleteFunc(slices.Clone(both), Alt.isEmpty)
-}
-
-func (a Alt) isEmpty() bool {
-	text, ok := a.Literal()
-	return ok && text == ""
-}
-
-func equal(a, b *Alt) bool {
-	if a.IsList || b.IsList {
-		return a.IsList == b.IsList && len(a.Items) == len(b.Items) && (len(a.Items) == 0 || &a.Items[0] == &b.Items[0])
-	}
-	return a.Thing == b.Thing && slices.Equal(a.Parts, b.Parts)
-}
-
-// Concat joins strings, in every combination of their alternatives.
-func Concat(values ...Value) Value {
-	out := values[0].OrOpaque()
-	for _, next := range values[1:] {
-		next = next.OrOpaque()
-		if len(out) == 1 && len(next) == 1 {
-			out = Value{join(out[0], next[0])}
-			continue
-		}
-		var joined altSet
-		for _, a := range out {
-			for i := 0; i < len(next) && joined.count <= MaxAlternatives; i++ {
-				joined.add(join(a, next[i]))
-			}
-		}
-		out = joined.value()
-	}
-	return out
-}
-
-func join(a, b Alt) Alt {
-	left, right := a.stringParts(), b.stringParts()
-	parts := make([]Part, 0, len(left)+len(right))
-	for _, side := range [][]Part{left, right} {
-		for _, part := range side {
-			last := len(parts) - 1
-			switch {
-			case part.Kind == Text && part.Text == "":
-			case last >= maxParts:
-				parts[last] = Part{Kind: Unknown}
-			case part.Kind != Text || last < 0 || parts[last].Kind != Text:
-				parts = append(parts, part)
-			case len(parts[last].Text)+len(part.Text) > maxText:
-				parts = append(parts, Part{Kind: Unknown})
-			default:
-				parts[last].Text += part.Text
-			}
-		}
-	}
-	return Alt{Parts: parts, IsPath: a.IsPath}
-}
-
-func (a Alt) stringParts() []Part {
-	if !a.IsString() {
-		return Opaque[0].Parts
-	}
-	return a.Parts
-}
-
-// Join puts a separator between values.
-func Join(values []Value, separator Value) Value {
-	if len(values) == 0 {
-		return String("")
-	}
-	out := values[0]
-	for _, v := range values[1:] {
-		out = Concat(out, separator, v)
-	}
-	return out
-}
-
-var (
-	// Slash and Rebased separate the elements of a path; after Rebased an absolute path starts afresh.
-	Slash   = String("/")
-	Rebased = Of(Rebase, "")
-	up      = String("/..")
-)
-
-// Parent returns the folder that holds a path.
-func Parent(path Value) Value { return Concat(path, up) }
-
 // Derived returns an unknown value that remembers where v came from.
 func Derived(v Value) Value {
-	return v.Map(func(a Alt) Value {
-		for _, part := range a.Parts {
+	return v.Each(func(one Value) Value {
+		a := &one[0]
+		for i, part := range a.Parts {
 			switch part.Kind {
 			case Content, Unknown:
-				return Value{{Parts: []Part{part}, IsPath: a.IsPath}}
+				if len(a.Parts) == 1 {
+					return one
+				}
+				return Value{{Parts: a.Parts[i : i+1], IsPath: a.IsPath}}
 			case Env:
 				return Of(Unknown, "$"+part.Text)
 			case Arg:
-				return Of(Unknown, FromArguments)
+				return fromArguments
 			}
 		}
 		return Opaque
@@ -387,55 +252,3 @@ const (
 	FromNetwork   = "the network"
 	FromProgram   = "a program's output"
 )
-
-// Elements returns what iterating over a value gives.
-func Elements(v Value) Value {
-	return v.Map(func(a Alt) Value {
-		if !a.IsList {
-			return Derived(Value{a})
-		}
-		var out Value
-		for _, item := range a.Items {
-			if item.Spread {
-				out = Union(out, Elements(item.Value))
-			} else {
-				out = Union(out, item.Value)
-			}
-		}
-		return out
-	})
-}
-
-// Vectors returns the argument vectors that a list may be. A string counts as a list of itself.
-func Vectors(v Value) [][]Value {
-	var vectors [][]Value
-	for _, a := range v {
-		if !a.IsList {
-			vectors = append(vectors, []Value{{a}})
-			continue
-		}
-		partial := [][]Value{nil}
-		for _, item := range a.Items {
-			if !item.Spread {
-				for i := range partial {
-					partial[i] = append(partial[i], item.Value.OrOpaque())
-				}
-				continue
-			}
-			tails := Vectors(item.Value)
-			var longer [][]Value
-			for _, head := range partial {
-				for _, tail := range tails {
-					if len(longer) < MaxAlternatives && len(head) < 4*MaxItems {
-						longer = append(longer, slices.Concat(head, tail))
-					}
-				}
-			}
-			if len(longer) > 0 {
-				partial = longer
-			}
-		}
-		vectors = append(vectors, partial...)
-	}
-	return vectors
-}

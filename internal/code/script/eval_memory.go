@@ -1,0 +1,135 @@
+package script
+
+import (
+	"math"
+	"slices"
+
+	"github.com/waybill-dev/waybill/internal/code/value"
+)
+
+// A mark numbers the definitions and calls in the order in which their folding begins. A value that depends
+// on no mark older than its own holds wherever it is asked for, so it is folded once for the whole file.
+type mark int
+
+const (
+	// passing is older than any mark. It stands for an assumed caller, and for a folding that was cut short.
+	passing mark = 0
+	none    mark = math.MaxInt
+)
+
+func (u *unit) newMark() mark {
+	u.marks++
+	return u.marks
+}
+
+func (e *evaluator) dependOn(m mark) { e.oldest = min(e.oldest, m) }
+
+// recalled is a value with the oldest mark that it depends on.
+type recalled struct {
+	value  value.Value
+	oldest mark
+}
+
+func (e *evaluator) recall(r recalled) value.Value {
+	e.dependOn(r.oldest)
+	return r.value
+}
+
+// memory holds a definition's latest value.
+type memory struct {
+	recalled
+	// owner is the evaluator, or for a value that does not last the one folding, that made it in frame.
+	owner mark
+	frame *frame
+	// active is set while the definition is being folded in activeIn.
+	active   mark
+	activeIn *frame
+}
+
+// define folds a definition, or remembers it.
+func (e *evaluator) define(d *definition, name string) value.Value {
+	in, m := e.frame.around(d.at), &d.memory
+	switch {
+	case m.owner == e.id && (m.frame == in || !m.value.Holds(value.Things)):
+		return m.value
+	case m.owner == e.folding && m.frame == in:
+		return e.recall(m.recalled)
+	case m.active != 0 && m.activeIn == in:
+		e.dependOn(m.active)
+		return nil
+	}
+	own, outer := e.newMark(), e.position
+	active, activeIn := m.active, m.activeIn
+	e.position, m.active, m.activeIn = position{in, none}, own, in
+	v := e.definitionValue(d, name)
+	*m = memory{recalled{v, e.oldest}, e.folding, in, active, activeIn}
+	if e.oldest >= own && !holdsFrame(v) {
+		m.owner, m.oldest = e.id, none
+	}
+	e.position = outer
+	return e.recall(m.recalled)
+}
+
+// holdsFrame reports whether a value has a thing that will read the arguments of one particular call.
+func holdsFrame(v value.Value) bool {
+	return v.Holds(value.Things) && slices.ContainsFunc(v, func(a value.Alt) bool {
+		switch thing := a.Thing.(type) {
+		case closure:
+			return thing.frame != nil
+		case object:
+			return thing.frame != nil
+		case instance:
+			return thing.frame != nil
+		}
+		return slices.ContainsFunc(a.Items(), func(item value.Item) bool { return holdsFrame(item.Value) })
+	})
+}
+
+// reading is a parameter that a call read, and what it got.
+type reading struct {
+	parameter *definition
+	name      string
+	value     value.Value
+}
+
+func (r reading) after(key uint64) uint64 {
+	index := r.parameter.index * 2
+	if r.parameter.rest {
+		index++
+	}
+	return value.Mix(value.Mix(key, uint64(index)), value.Key(r.value))
+}
+
+// outcome is what a function does once it has read some values: read another parameter or, without one, return a value.
+type outcome = reading
+
+func (f *frame) startKey() uint64 {
+	return value.Mix(uint64(f.function.body), uint64(min(f.outer.depth(), 1)))
+}
+
+// replay returns what a function returned before, if the parameters that it read then have the same values now.
+func (e *evaluator) replay(f *frame) (v value.Value, known bool) {
+	for key := f.startKey(); ; {
+		next, known := e.outcomes[key]
+		if !known || next.parameter == nil {
+			return next.value, known
+		}
+		next.value = e.parameterIn(f, next.parameter, next.name)
+		key = next.after(key)
+	}
+}
+
+func (e *evaluator) remember(f *frame, result value.Value) {
+	if holdsFrame(result) || slices.ContainsFunc(f.readings, func(r reading) bool { return holdsFrame(r.value) }) {
+		return
+	}
+	if e.outcomes == nil {
+		e.outcomes = map[uint64]outcome{}
+	}
+	key := f.startKey()
+	for _, r := range f.readings {
+		e.outcomes[key] = outcome{parameter: r.parameter, name: r.name}
+		key = r.after(key)
+	}
+	e.outcomes[key] = outcome{value: result}
+}

@@ -1,0 +1,154 @@
+package value
+
+import (
+	"strings"
+)
+
+var (
+	// Slash and Rebased separate the elements of a path; after Rebased an absolute path starts afresh.
+	Slash     = String("/")
+	Rebased   = Of(Rebase, "")
+	up        = String("/..")
+	emptyPath = Value{{IsPath: true}}
+)
+
+// Concat joins strings, in every combination of their alternatives.
+func Concat(values ...Value) Value {
+	var buffer [12]Part
+	parts, rest := appendFixed(buffer[:0], values)
+	isPath := len(values[0]) == 1 && values[0][0].IsPath
+	if len(rest) == 0 {
+		out := ofParts(compact(parts))
+		out[0].IsPath = isPath
+		return out
+	}
+	// Only the values that offer a choice take a round each.
+	out := Empty
+	if isPath {
+		out = emptyPath
+	}
+	for first := len(rest) == len(values); len(rest) > 0; first, parts = false, parts[:0] {
+		choices, before := rest[0], len(parts)
+		parts, rest = appendFixed(parts, rest[1:])
+		out = combine(out, parts[:before], choices, parts[before:], first)
+	}
+	return out
+}
+
+// appendFixed adds the parts of values up to the first that has several alternatives, and returns the values from there on.
+func appendFixed(parts []Part, values []Value) ([]Part, []Value) {
+	for ; len(values) > 0 && len(values[0]) < 2; values = values[1:] {
+		parts = append(parts, values[0].OrOpaque()[0].stringParts()...)
+	}
+	return parts, values
+}
+
+// combine continues each start with each choice. A string is a path if what comes first in it is.
+func combine(starts Value, before []Part, choices Value, after []Part, choiceIsFirst bool) Value {
+	var set altSet
+	var buffer [24]Part
+	for i := range starts {
+		for j := 0; j < len(choices) && set.count <= MaxAlternatives; j++ {
+			parts := append(append(buffer[:0], starts[i].Parts...), before...)
+			parts = compact(append(append(parts, choices[j].stringParts()...), after...))
+			kept := make([]Part, len(parts))
+			copy(kept, parts)
+			set.add(&Alt{Parts: kept, IsPath: starts[i].IsPath || choiceIsFirst && choices[j].IsPath})
+		}
+	}
+	return set.value()
+}
+
+// compact merges neighbouring texts in place, and makes unknown what passes the bounds.
+func compact(parts []Part) []Part {
+	count := 0
+	for i := 0; i < len(parts); {
+		part := parts[i]
+		if i++; part.Kind == Text {
+			if part.Text == "" {
+				continue
+			}
+			start, length := i-1, len(part.Text)
+			for ; i < len(parts) && parts[i].Kind == Text; i++ {
+				length += len(parts[i].Text)
+			}
+			switch {
+			case length == len(part.Text):
+			case length > maxText:
+				parts[start+1], i = Part{Kind: Unknown}, start+1
+			default:
+				part.Text = merged(parts[start:i], length)
+			}
+		}
+		if count > maxParts {
+			parts[maxParts] = Part{Kind: Unknown}
+			break
+		}
+		parts[count] = part
+		count++
+	}
+	return parts[:count]
+}
+
+func merged(texts []Part, length int) string {
+	var text strings.Builder
+	text.Grow(length)
+	for i := range texts {
+		text.WriteString(texts[i].Text)
+	}
+	return text.String()
+}
+
+// ofParts returns a string with a copy of some parts. A short one takes a single allocation.
+func ofParts(parts []Part) Value {
+	var out Value
+	var room []Part
+	switch len(parts) {
+	case 0:
+		return Value{{}}
+	case 1:
+		block := new(stringOf[[1]Part])
+		out, room = block.alt[:], block.parts[:]
+	case 2:
+		block := new(stringOf[[2]Part])
+		out, room = block.alt[:], block.parts[:]
+	case 3:
+		block := new(stringOf[[3]Part])
+		out, room = block.alt[:], block.parts[:]
+	default:
+		out, room = make(Value, 1), make([]Part, len(parts))
+	}
+	copy(room, parts)
+	out[0].Parts = room
+	return out
+}
+
+type stringOf[Parts any] struct {
+	alt   [1]Alt
+	parts Parts
+}
+
+func (a *Alt) stringParts() []Part {
+	if a.list != nil || a.Thing != nil {
+		return Opaque[0].Parts
+	}
+	return a.Parts
+}
+
+// Join puts a separator between values.
+func Join(values []Value, separator Value) Value {
+	switch len(values) {
+	case 0:
+		return Empty
+	case 1:
+		return values[0]
+	}
+	all := append(make([]Value, 0, 16), values[0])
+	for _, v := range values[1:] {
+		all = append(all, separator, v)
+	}
+	return Concat(all...)
+}
+
+// Parent returns the folder that holds a path.
+func Parent(path Value) Value { return Concat(path, up) }

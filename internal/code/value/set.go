@@ -1,0 +1,128 @@
+package value
+
+import "slices"
+
+// altSet gathers alternatives on the stack, so that only the result is allocated.
+type altSet struct {
+	alts  [MaxAlternatives + 1]Alt
+	count int
+}
+
+func (s *altSet) add(a *Alt) {
+	if s.count > MaxAlternatives {
+		return
+	}
+	for i := range s.count {
+		if equal(&s.alts[i], a) {
+			return
+		}
+	}
+	if s.count < MaxAlternatives {
+		s.alts[s.count] = *a
+		s.count++
+	} else if !slices.ContainsFunc(s.alts[:s.count], Alt.isOpaque) {
+		s.alts[s.count] = Opaque[0]
+		s.count++
+	}
+}
+
+func (s *altSet) addAll(v Value) {
+	for i := range v {
+		s.add(&v[i])
+	}
+}
+
+func (s *altSet) value() Value {
+	switch {
+	case s.count == 0:
+		return nil
+	case s.count == 1 && s.alts[0].isOpaque() && !s.alts[0].IsPath:
+		return Opaque
+	}
+	out := make(Value, s.count)
+	copy(out, s.alts[:s.count])
+	return out
+}
+
+func equal(a, b *Alt) bool {
+	if a.list != nil || b.list != nil {
+		return a.list == b.list || a.list != nil && b.list != nil && len(a.list.items)+len(b.list.items) == 0
+	}
+	if len(a.Parts) != len(b.Parts) {
+		return false
+	}
+	// Paths tend to differ at their ends.
+	for i := len(a.Parts) - 1; i >= 0; i-- {
+		x, y := &a.Parts[i], &b.Parts[i]
+		if x.Kind != y.Kind || x.Text != y.Text || x.Ref != y.Ref && x.Ref.key != y.Ref.key {
+			return false
+		}
+	}
+	return a.Thing == b.Thing
+}
+
+// Each returns the union of what f gives for each alternative, which it gets as a value of its own.
+func (v Value) Each(f func(one Value) Value) Value {
+	switch len(v) {
+	case 0:
+		return nil
+	case 1:
+		return f(v)
+	}
+	var set altSet
+	unchanged := true
+	for i := range v {
+		made := f(v[i : i+1 : i+1])
+		set.addAll(made)
+		unchanged = unchanged && len(made) == 1 && &made[0] == &v[i]
+	}
+	if unchanged {
+		return v
+	}
+	return set.value()
+}
+
+// Union returns the alternatives of both.
+func Union(a, b Value) Value {
+	if len(a) == 0 {
+		return b
+	}
+	if len(b) == 0 || len(a) > MaxAlternatives || &a[0] == &b[0] && len(a) == len(b) {
+		return a
+	}
+	var set altSet
+	set.count = copy(set.alts[:], a)
+	if set.addAll(b); set.count == len(a) {
+		return a
+	}
+	return set.value()
+}
+
+// Either is Union for "a, or else b", where an empty string is only a way to say "nothing".
+func Either(a, b Value) Value {
+	both := Union(a, b)
+	if len(both) < 2 || !slices.ContainsFunc(both, Alt.isEmpty) {
+		return both
+	}
+	return both.Without(Alt.isEmpty)
+}
+
+// Without returns the value without some alternatives.
+func (v Value) Without(drop func(Alt) bool) Value {
+	switch first := slices.IndexFunc(v, drop); {
+	case first < 0:
+		return v
+	case first == len(v)-1:
+		return v[:first:first]
+	}
+	return slices.DeleteFunc(slices.Clone(v), drop)
+}
+
+func (a Alt) isOpaque() bool {
+	return len(a.Parts) == 1 && a.Parts[0].Kind == Unknown && a.Parts[0].Text == ""
+}
+
+func (a Alt) isEmpty() bool {
+	text, ok := a.Literal()
+	return ok && text == ""
+}
