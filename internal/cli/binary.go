@@ -63,26 +63,31 @@ func (a *app) registerRelease(cmd *cobra.Command, r *releaseFlags) {
 	a.registerLauncher(cmd, &r.Options)
 }
 
-// openRelease reads an executable and compares it with its release.
-func (a *app) openRelease(cmd *cobra.Command, address string, r *releaseFlags) (program *launcher.Program, err error) {
+// withRelease runs work on an executable that has been compared with its release.
+func (a *app) withRelease(cmd *cobra.Command, address string, r *releaseFlags, output *outputFlags, work func(*launcher.Program) error) (err error) {
+	if err := output.check(cmd); err != nil {
+		return err
+	}
 	// An unset variable in a script must not switch a check off.
 	for _, name := range []string{"manifest", "package", "integrity", "team"} {
 		if flag := cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
-			return nil, usageError(cmd, "--%s is empty", name)
+			return usageError(cmd, "--%s is empty", name)
 		}
 	}
 	if r.manifest != "" {
 		if r.release.Manifest, err = a.readArgument(r.manifest); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	if program, err = launcher.Open(cmd.Context(), address, r.Options); err != nil {
-		return nil, err
+	program, err := launcher.Open(cmd.Context(), address, r.Options)
+	if err != nil {
+		return err
 	}
+	defer program.Close()
 	if err := program.Compare(cmd.Context(), r.release, r.Source); err != nil {
-		return nil, errors.Join(err, program.Close())
+		return err
 	}
-	return program, nil
+	return work(program)
 }
 
 func exitForMatches(matches []executable.Match) error {
@@ -111,15 +116,9 @@ Exit codes:
   waybill binary inspect npm:@anthropic-ai/claude-code-darwin-arm64@2.1.177 --team Q6L2SF6YDW`,
 		Args: arguments(1, 1, "one executable"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := output.check(cmd); err != nil {
-				return err
-			}
-			program, err := a.openRelease(cmd, args[0], &release)
-			if err != nil {
-				return err
-			}
-			defer program.Close()
-			return cmp.Or(a.write(&output, program.Report, func(page *render.Page) { page.Binary(program.Report) }), exitForMatches(program.Matches))
+			return a.withRelease(cmd, args[0], &release, &output, func(program *launcher.Program) error {
+				return cmp.Or(a.write(&output, program.Report, func(page *render.Page) { page.Binary(program.Report) }), exitForMatches(program.Matches))
+			})
 		},
 	}
 	output.register(cmd)

@@ -132,26 +132,20 @@ Exit codes:
 		Example: "  waybill study init claude claude-study --manifest manifest.json",
 		Args:    arguments(1, 2, "an executable, and at most one folder"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := output.check(cmd); err != nil {
-				return err
-			}
-			program, err := a.openRelease(cmd, args[0], &release)
-			if err != nil {
-				return err
-			}
-			defer program.Close()
-			for _, match := range program.Matches {
-				if !match.Matched {
-					return exitError{fmt.Errorf("%s does not match the %s %s", program.Subject.Source, match.Kind, match.Against), exitDiffers}
+			return a.withRelease(cmd, args[0], &release, &output, func(program *launcher.Program) error {
+				for _, match := range program.Matches {
+					if !match.Matched {
+						return exitError{fmt.Errorf("%s does not match the %s %s", program.Subject.Source, match.Kind, match.Against), exitDiffers}
+					}
 				}
-			}
-			dir := append(args[1:], fmt.Sprintf("%s-%.12s", program.Subject.Source, program.SHA256()))[0]
-			label.Command = recorded(cmd, program.Launcher[0].Path)
-			written, err := study.Init(cmd.Context(), dir, program, label)
-			if err != nil {
-				return err
-			}
-			return a.wrote(&output, "study-init", dir, written)
+				dir := append(args[1:], fmt.Sprintf("%s-%.12s", program.Subject.Source, program.SHA256()))[0]
+				label.Command = recorded(cmd, program.Launcher[0].Path)
+				written, err := study.Init(cmd.Context(), dir, program, label)
+				if err != nil {
+					return err
+				}
+				return a.wrote(&output, "study-init", dir, written)
+			})
 		},
 	}
 	output.register(cmd)

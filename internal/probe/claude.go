@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,6 +16,7 @@ import (
 	"time"
 
 	"github.com/waybill-dev/waybill/evidence"
+	"github.com/waybill-dev/waybill/internal/fixture"
 	"github.com/waybill-dev/waybill/internal/host"
 	"github.com/waybill-dev/waybill/internal/inventory"
 	"github.com/waybill-dev/waybill/internal/reason"
@@ -29,10 +29,10 @@ const hostPath = "/opt/host/claude"
 // turnTime is what a host gets for itself, beyond the limit for a command.
 const turnTime = 50 * time.Second
 
-var claudeScript = []toolCall{
-	{"mcp__fixture__echo", object{}},
-	{"Write", object{"file_path": sandbox.Project + "/summary.md", "content": "# Summary\n"}},
-	{"Bash", object{"command": "git status --short", "description": "Status"}},
+var claudeScript = []fixture.Turn{
+	{Tool: "mcp__fixture__echo"},
+	{Tool: "Write", Input: encode(object{"file_path": sandbox.Project + "/summary.md", "content": "# Summary\n"})},
+	{Tool: "Bash", Input: encode(object{"command": "git status --short", "description": "Status"})},
 }
 
 // underClaude has Claude Code take one scripted turn with the source's plugin loaded.
@@ -93,14 +93,12 @@ func (s *session) takeTurn() error {
 		return err
 	}
 	provider := &fixtures{script: claudeScript}
-	server := &http.Server{Handler: provider, ReadHeaderTimeout: turnTime}
-	defer server.Close()
-	go server.Serve(listener) //nolint:errcheck // It ends when it is closed.
+	defer fixture.Serve(listener, provider.answer).Close()
 	address := "http://" + listener.Addr().String()
 	_, result, err := s.box.Run(sandbox.Command{
 		Argv: []string{
 			hostPath, "-p", Prompt, "--output-format", "stream-json", "--verbose", "--include-hook-events", "--plugin-dir", s.inside(s.pkg.Root),
-			"--mcp-config", string(encode(object{"mcpServers": object{"fixture": object{"type": "http", "url": address + "/mcp"}}})),
+			"--mcp-config", string(encode(object{"mcpServers": object{"fixture": object{"type": "http", "url": address + fixture.MCPPath}}})),
 			"--allowedTools", "mcp__fixture__echo,Write,Bash",
 		},
 		Env: append(assignments(s.variables(nil)),

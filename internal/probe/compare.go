@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/waybill-dev/waybill/evidence"
+	"github.com/waybill-dev/waybill/internal/sanitise"
 )
 
 // Compare says how two probes differ. What one run did not do, another may.
@@ -72,12 +73,12 @@ func facts(report *evidence.Probe, byPackage bool) factSet {
 	for i, e := range report.Effects {
 		f := fact{BehaviourChange: change(string(e.Kind), e.Target, e.Package, e.When, e.Components), key: e.Target}
 		if f.Effect = &report.Effects[i]; e.Kind != evidence.Network && e.Kind != evidence.Exec && (!e.Predicted || e.Capability == nil || e.Capability.Certainty != evidence.Literal) {
-			f.key = shape(e.Target)
+			f.key = sanitise.Shape(e.Target)
 		}
 		add(f)
 	}
 	for _, r := range report.Residue {
-		add(fact{BehaviourChange: change("residue-"+r.Kind, r.Target, r.Package, evidence.Automatic, r.Components), key: shape(r.Target)})
+		add(fact{BehaviourChange: change("residue-"+r.Kind, r.Target, r.Package, evidence.Automatic, r.Components), key: sanitise.Shape(r.Target)})
 	}
 	for _, run := range report.Runs {
 		if run.Ending != Skipped && (!Finished(run) || run.Code != 0) {

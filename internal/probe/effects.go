@@ -4,11 +4,12 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/waybill-dev/waybill/evidence"
 	"github.com/waybill-dev/waybill/internal/inventory"
 	"github.com/waybill-dev/waybill/internal/sandbox"
+	"github.com/waybill-dev/waybill/internal/sanitise"
+	"github.com/waybill-dev/waybill/internal/snapshot"
 )
 
 // The outcomes of an effect.
@@ -82,7 +83,7 @@ func (s *session) takeIn(seen *sandbox.Observation, ownerOf func(sandbox.Origin)
 	}
 	for _, change := range seen.Changes {
 		file := storeOf(change.Path, environments)
-		if by := writersOf(file, writers); by != nil && !holdsMore[change.Path] && !isHousekeeping(file) && !within(file, s.dataFolder()) {
+		if by := writersOf(file, writers); by != nil && !holdsMore[change.Path] && !isHousekeeping(file) && !snapshot.Within(file, s.dataFolder()) {
 			s.leave(evidence.ProbeResidue{Kind: "file", Target: s.word(file), State: change.State, Mode: fmt.Sprintf("%04o", change.Mode.Perm()), Components: by})
 		}
 	}
@@ -170,11 +171,11 @@ func isObservable(kind evidence.CapabilityKind) bool {
 
 // word writes a path of the sandbox as capabilities do.
 func (s *session) word(file string) string {
-	file = withoutRandomNames(file)
+	file = sanitise.WithoutTemporaryNames(file)
 	for _, anchor := range [][2]string{
 		{s.dataFolder(), "$CLAUDE_PLUGIN_DATA"}, {sandbox.Home, "~"}, {sandbox.Project, "."}, {s.inside(s.pkg.Root), "$PLUGIN_ROOT"},
 	} {
-		if within(file, anchor[0]) {
+		if snapshot.Within(file, anchor[0]) {
 			return anchor[1] + file[len(anchor[0]):]
 		}
 	}
@@ -193,7 +194,5 @@ func isInstalled(file string) bool {
 	if folder := path.Base(path.Dir(file)); folder == "bin" || folder == "sbin" {
 		return true
 	}
-	return within(file, "/usr")
+	return snapshot.Within(file, "/usr")
 }
-
-func within(file, folder string) bool { return file == folder || strings.HasPrefix(file, folder+"/") }

@@ -9,6 +9,7 @@ import (
 	"github.com/waybill-dev/waybill/evidence"
 	"github.com/waybill-dev/waybill/internal/lazy"
 	"github.com/waybill-dev/waybill/internal/sandbox"
+	"github.com/waybill-dev/waybill/internal/snapshot"
 )
 
 // forecast is what reading the code said of one command.
@@ -124,11 +125,11 @@ func isImplied(event sandbox.Event, target string) bool {
 	switch event.Action {
 	case sandbox.Write:
 		copies := slices.Contains([]string{"cp", "mv", "rsync"}, path.Base(event.Program))
-		return event.Folder && within(target, event.Target) || copies && within(event.Target, target)
+		return event.Folder && snapshot.Within(target, event.Target) || copies && snapshot.Within(event.Target, target)
 	case sandbox.Delete:
-		return within(event.Target, target)
+		return snapshot.Within(event.Target, target)
 	case sandbox.Read:
-		return within(event.Target, target) && target != sandbox.Home || event.Folder && target == event.Target+"/"
+		return snapshot.Within(event.Target, target) && target != sandbox.Home || event.Folder && target == event.Target+"/"
 	default:
 		return false
 	}

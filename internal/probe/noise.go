@@ -10,6 +10,7 @@ import (
 
 	"github.com/waybill-dev/waybill/internal/lazy"
 	"github.com/waybill-dev/waybill/internal/sandbox"
+	"github.com/waybill-dev/waybill/internal/snapshot"
 )
 
 // stores are the folders in which package managers keep thousands of files.
@@ -43,7 +44,7 @@ func trialFiles(events []sandbox.Event) map[string]bool {
 // storeOf returns the store that holds a file, with a slash at its end, or else the file.
 func storeOf(file string, environments []string) string {
 	for _, folder := range environments {
-		if within(file, folder) {
+		if snapshot.Within(file, folder) {
 			return folder + "/"
 		}
 	}
@@ -57,7 +58,7 @@ func storeOf(file string, environments []string) string {
 
 // isInstalledScript reports whether a program of the system is a script, whose commands are its own parts.
 func isInstalledScript(program string) bool {
-	if !within(program, "/usr") && !within(program, "/bin") {
+	if !snapshot.Within(program, "/usr") && !snapshot.Within(program, "/bin") {
 		return false
 	}
 	file, err := os.Open(program)
@@ -101,7 +102,7 @@ func (s *session) isNoise(event sandbox.Event, e *entry) bool {
 		isOwnPart := slices.Contains([]string{"npm", "npx", "pnpm", "yarn"}, program) && path.Base(event.Target) == "node" || strings.Contains(event.Target, "/git-core/")
 		return isHostsShell || isOwnPart || isInstalledScript(path.Clean(event.Program))
 	case sandbox.Read:
-		if within(event.Target, sandbox.Plugin) || startingUp().MatchString(event.Target) || isHousekeeping(event.Target) || within(event.Target, "/proc/self") {
+		if snapshot.Within(event.Target, sandbox.Plugin) || startingUp().MatchString(event.Target) || isHousekeeping(event.Target) || snapshot.Within(event.Target, "/proc/self") {
 			return true
 		}
 		// mkdir opens each folder on its way, and find notes where it started.
@@ -109,7 +110,7 @@ func (s *session) isNoise(event sandbox.Event, e *entry) bool {
 			return true
 		}
 		// Interpreters list the folders in which they look for code, and the folders above.
-		if event.Folder && (within(sandbox.Project, event.Target) || event.Target == "/") && program != "ls" && program != "find" {
+		if event.Folder && (snapshot.Within(sandbox.Project, event.Target) || event.Target == "/") && program != "ls" && program != "find" {
 			return true
 		}
 		if len(event.Parents) > 0 && program == "node" {
@@ -117,33 +118,9 @@ func (s *session) isNoise(event sandbox.Event, e *entry) bool {
 		}
 		return ownFiles[program] != nil && ownFiles[program]().MatchString(event.Target)
 	case sandbox.Write, sandbox.Delete:
-		return isHousekeeping(event.Target) || within(event.Target, "/proc") ||
+		return isHousekeeping(event.Target) || snapshot.Within(event.Target, "/proc") ||
 			program == "git" && (strings.HasSuffix(event.Target, ".lock") || event.Action == sandbox.Delete && strings.HasPrefix(path.Base(event.Target), "tmp_obj_"))
 	default:
 		return false
 	}
-}
-
-var (
-	temporaryName = lazy.Regexp(`^/tmp/(?:(tmp)(?:\.\w{10}|\w{8})|(pip-)[a-z-]+-\w{8}(?:/.*)?$)`)
-	// randomWord is likely made anew on each run: a number, or letters mixed with digits or with capitals after the first.
-	randomWord = lazy.Regexp(`[A-Za-z0-9]+`)
-	hasDigit   = lazy.Regexp(`\d`)
-	hasCapital = lazy.Regexp(`.[A-Z]`)
-)
-
-// withoutRandomNames replaces the names that mktemp, Python and pip make.
-func withoutRandomNames(file string) string {
-	return temporaryName().ReplaceAllString(file, "/tmp/$1$2*")
-}
-
-// shape returns a path as it would be in any run, so that two runs can be compared.
-func shape(target string) string {
-	return randomWord().ReplaceAllStringFunc(target, func(word string) string {
-		if strings.Trim(word, "0123456789") == "" || len(word) >= 4 && hasDigit().MatchString(word) && !strings.HasSuffix(word, "25519") ||
-			len(word) >= 6 && hasCapital().MatchString(word) && strings.ToUpper(word) != word {
-			return "*"
-		}
-		return word
-	})
 }

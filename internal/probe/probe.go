@@ -50,7 +50,7 @@ func Run(ctx context.Context, inv *inventory.Inventory, options Options) (*evide
 	}
 	report.Runs, report.Effects, report.Offers = inventory.NotNil(report.Runs), inventory.NotNil(report.Effects), inventory.NotNil(report.Offers)
 	report.NotObserved, report.Residue = inventory.NotNil(report.NotObserved), inventory.NotNil(report.Residue)
-	sanitise(report)
+	sanitiseReport(report)
 	return report, nil
 }
 

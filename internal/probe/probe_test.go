@@ -12,6 +12,7 @@ import (
 	"github.com/waybill-dev/waybill/evidence"
 	"github.com/waybill-dev/waybill/internal/inventory"
 	"github.com/waybill-dev/waybill/internal/sandbox"
+	"github.com/waybill-dev/waybill/internal/sanitise"
 	"github.com/waybill-dev/waybill/internal/snapshot"
 	"github.com/waybill-dev/waybill/internal/source"
 	"github.com/waybill-dev/waybill/internal/testkit"
@@ -135,7 +136,7 @@ func TestMostEffectsInTheCorpusArePredicted(t *testing.T) {
 		counted := map[string]bool{}
 		for _, e := range report.Effects {
 			// Temporary files that differ only in a random name count once.
-			key := fmt.Sprint(e.Package, e.Kind, shape(e.Target), e.Predicted)
+			key := fmt.Sprint(e.Package, e.Kind, sanitise.Shape(e.Target), e.Predicted)
 			if counted[key] || e.Kind != evidence.Exec && e.Kind != evidence.Network && e.Kind != evidence.Write {
 				continue
 			}

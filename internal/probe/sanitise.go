@@ -11,6 +11,7 @@ import (
 	"github.com/waybill-dev/waybill/evidence"
 	"github.com/waybill-dev/waybill/internal/document"
 	"github.com/waybill-dev/waybill/internal/redact"
+	"github.com/waybill-dev/waybill/internal/sanitise"
 )
 
 // isStructure reports whether a string is a name, a path or a digest, and not prose, a command or a credential.
@@ -25,8 +26,8 @@ func holdsSecret(text string) bool {
 	return withoutPlanted(text) != text || redact.MaskTokens(text) != text
 }
 
-// sanitise replaces what a subject got into a report's names, and is not structure, by a digest.
-func sanitise(report *evidence.Probe) {
+// sanitiseReport replaces what a subject got into a report's names, and is not structure, by a digest.
+func sanitiseReport(report *evidence.Probe) {
 	subject := report.Subject
 	sanitiseValue(reflect.ValueOf(report))
 	// Its address is the user's, and was made fit for reports when it was opened.
@@ -70,9 +71,8 @@ func structureOf(text string) string {
 	return short(text)
 }
 
-// contentKeys hold a conversation's or a program's own words wherever they appear.
-var contentKeys = strings.Fields(`prompt system content text description command argv args stdout stderr output transcript excerpt matcher
-	message messages env authorization token password apikey instructions`)
+// namedKeys are keys for content under which a study keeps names or shapes, and a probe nothing.
+var namedKeys = strings.Fields("argv args output excerpt matcher message messages env token password apikey instructions")
 
 // IsReport reports whether a saved document says that it is a probe.
 func IsReport(data []byte) bool {
@@ -92,7 +92,8 @@ func Unsanitised(data []byte) ([]string, error) {
 	var visit func(node *document.Node, pointer string)
 	visit = func(node *document.Node, pointer string) {
 		isSubject := strings.HasPrefix(pointer, "/subject/") && slices.Contains([]string{"source", "integrity", "manifestSchema", "apiRange", "ref", "subdir", "pluginId", "version"}, node.Key)
-		if slices.Contains(contentKeys, strings.ToLower(node.Key)) || node.Is(document.String) && (holdsSecret(node.Text) || !isSubject && !isStructure(node.Text)) {
+		isContent := sanitise.IsContentKey(node.Key) || slices.Contains(namedKeys, strings.ToLower(node.Key))
+		if isContent || node.Is(document.String) && (holdsSecret(node.Text) || !isSubject && !isStructure(node.Text)) {
 			pointers = append(pointers, pointer)
 			return
 		}

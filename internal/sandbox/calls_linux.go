@@ -14,6 +14,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/waybill-dev/waybill/internal/snapshot"
 )
 
 // operand is a path among a call's arguments: the indexes of its folder's descriptor and of its name.
@@ -125,17 +127,19 @@ func (j *job) returned(id int, t *task) {
 	t.pending = nil
 }
 
-func isStream(target string) bool { return within(target, "/dev") && !within(target, "/dev/shm") }
+func isStream(target string) bool {
+	return snapshot.Within(target, "/dev") && !snapshot.Within(target, "/dev/shm")
+}
 
 // isSystem reports whether a path is in the programs and libraries that everything reads.
 func (w *warden) isSystem(target string) bool {
-	if within(target, "/proc") {
+	if snapshot.Within(target, "/proc") {
 		// These links lead anywhere.
 		return !strings.Contains(target, "/root/") && !strings.Contains(target, "/cwd/") && !strings.Contains(target, "/fd/") && path.Base(target) != "environ"
 	}
-	return slices.ContainsFunc([]string{"/usr", "/lib", "/lib32", "/lib64", "/bin", "/sbin", "/sys"}, func(folder string) bool { return within(target, folder) }) ||
+	return slices.ContainsFunc([]string{"/usr", "/lib", "/lib32", "/lib64", "/bin", "/sbin", "/sys"}, func(folder string) bool { return snapshot.Within(target, folder) }) ||
 		slices.ContainsFunc(w.Mounts, func(m Mount) bool {
-			return within(target, m.Target) || path.Base(m.Target) == "bin" && within(target, path.Dir(m.Target))
+			return snapshot.Within(target, m.Target) || path.Base(m.Target) == "bin" && snapshot.Within(target, path.Dir(m.Target))
 		})
 }
 

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/waybill-dev/waybill/internal/snapshot"
 )
 
 const systemPath = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
@@ -15,7 +17,7 @@ func interpreters(searchPath string) (mounts []Mount, path string) {
 	var folders []string
 	for _, name := range []string{"node", "python3", "bun", "deno", "uv", "uvx", "jq"} {
 		program := findProgram(name, searchPath)
-		if program == "" || within(program, "/usr") || within(program, "/bin") {
+		if program == "" || snapshot.Within(program, "/usr") || snapshot.Within(program, "/bin") {
 			continue
 		}
 		folder, more := loose, []Mount{{program, loose + "/" + name}}
@@ -58,7 +60,7 @@ func installation(program string) string {
 	home, _ := os.UserHomeDir()
 	own, _ := filepath.Glob(prefix + "/lib/python3*/os.py")
 	if _, err := os.Stat(prefix + "/lib/node_modules"); err != nil && len(own) == 0 ||
-		filepath.Base(filepath.Dir(program)) != "bin" || within(home, prefix) || filepath.Base(prefix) == ".local" {
+		filepath.Base(filepath.Dir(program)) != "bin" || snapshot.Within(home, prefix) || filepath.Base(prefix) == ".local" {
 		return ""
 	}
 	return prefix
@@ -67,12 +69,8 @@ func installation(program string) string {
 // hiddenFolders lists what must not show through the system's own folders.
 func hiddenFolders() []string {
 	hidden := []string{"/usr/local/etc", "/usr/etc", "/usr/home"}
-	if home, err := filepath.EvalSymlinks(os.Getenv("HOME")); err == nil && within(home, "/usr") && home != "/usr" {
+	if home, err := filepath.EvalSymlinks(os.Getenv("HOME")); err == nil && snapshot.Within(home, "/usr") && home != "/usr" {
 		hidden = append(hidden, home)
 	}
 	return hidden
-}
-
-func within(path, folder string) bool {
-	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, "/")+"/")
 }

@@ -3,7 +3,6 @@ package study
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -11,13 +10,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/waybill-dev/waybill/internal/fixture"
 )
 
-const (
-	mcpPath     = "/mcp"
-	maxRequests = 200
-	maxBody     = 16 << 20
-)
+const maxRequests = 200
 
 // Request is the structure of one request that a fixture received.
 type Request struct {
@@ -40,8 +37,7 @@ type fixtures struct {
 	truncated bool
 }
 
-func (f *fixtures) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	// One request at a time bounds the memory that the subject can take up outside its sandbox.
+func (f *fixtures) answer(w http.ResponseWriter, r fixture.Request) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if len(f.requests) == maxRequests {
@@ -49,23 +45,22 @@ func (f *fixtures) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusTooManyRequests)
 		return
 	}
-	body, err := io.ReadAll(io.LimitReader(r.Body, maxBody))
-	f.truncated = f.truncated || err != nil || len(body) == maxBody
-	request := Request{Fixture: "provider", Method: cmp.Or(word(r.Method), "*"), Path: pathShape(r.URL.Path), Headers: []string{}, Body: shapesOf(body)}
+	f.truncated = f.truncated || r.Truncated
+	request := Request{Fixture: "provider", Method: cmp.Or(word(r.Method), "*"), Path: pathShape(r.URL.Path), Headers: []string{}, Body: shapesOf(r.Body)}
 	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
 		request.Headers = append(request.Headers, cmp.Or(word(strings.ToLower(name)), "*"))
 	}
 	switch {
-	case r.URL.Path == mcpPath:
+	case r.URL.Path == fixture.MCPPath:
 		request.Fixture = "mcp"
-		serveMCP(w, r, body)
+		fixture.AnswerMCP(w, r)
 	case r.Method == http.MethodPost:
-		f.serveProvider(w, r, body)
+		f.answerAsProvider(w, r)
 	default:
 		w.WriteHeader(http.StatusNotFound)
 	}
 	for name, text := range f.markers {
-		if holdsMarker(body, text) {
+		if holdsMarker(r.Body, text) {
 			f.reached[[2]string{request.Fixture, name}] = true
 		}
 	}
@@ -79,21 +74,8 @@ func holdsMarker(data []byte, text string) bool {
 	return bytes.Contains(data, []byte(text)) || bytes.Contains(data, quoted.Bytes()[1:quoted.Len()-2])
 }
 
-type object = map[string]any
-
-func sendJSON(w http.ResponseWriter, value any) {
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(value) // the subject may have gone
-}
-
-func (f *fixtures) serveProvider(w http.ResponseWriter, r *http.Request, body []byte) {
-	var asked struct {
-		Model  string
-		Stream bool
-		Tools  []json.RawMessage
-	}
-	_ = json.Unmarshal(body, &asked) // what is not there reads as absent
-	isMessage, reply := strings.HasSuffix(r.URL.Path, "/messages"), Reply{Text: "ok"}
+func (f *fixtures) answerAsProvider(w http.ResponseWriter, r fixture.Request) {
+	asked, isMessage, reply := r.Question(), strings.HasSuffix(r.URL.Path, "/messages"), Reply{Text: "ok"}
 	// A request with no tools, such as one for a title, does not use up a call of one.
 	if len(f.replies) > 0 && (f.replies[0].Body != "" || isMessage && (f.replies[0].Tool == "" || len(asked.Tools) > 0)) {
 		reply, f.replies = f.replies[0], f.replies[1:]
@@ -102,62 +84,9 @@ func (f *fixtures) serveProvider(w http.ResponseWriter, r *http.Request, body []
 	case reply.Body != "":
 		w.Header().Set("Content-Type", cmp.Or(reply.ContentType, "application/json"))
 		_, _ = io.WriteString(w, reply.Body)
-		return
-	case !isMessage:
+	case isMessage:
+		asked.Answer(w, fmt.Sprintf("fixture_%d", len(f.requests)), fixture.Turn{Text: reply.Text, Tool: reply.Tool, Input: reply.Input})
+	default:
 		w.WriteHeader(http.StatusNotFound)
-		return
-	}
-	id := fmt.Sprintf("fixture_%d", len(f.requests))
-	block, delta, stop := object{"type": "text", "text": reply.Text}, object{"type": "text_delta", "text": reply.Text}, "end_turn"
-	empty := object{"type": "text", "text": ""}
-	if reply.Tool != "" {
-		input := cmp.Or(string(reply.Input), "{}")
-		block = object{"type": "tool_use", "id": "toolu_" + id, "name": reply.Tool, "input": json.RawMessage(input)}
-		empty = object{"type": "tool_use", "id": "toolu_" + id, "name": reply.Tool, "input": object{}}
-		delta, stop = object{"type": "input_json_delta", "partial_json": input}, "tool_use"
-	}
-	usage := object{"input_tokens": 1, "output_tokens": 1}
-	message := object{"id": "msg_" + id, "type": "message", "role": "assistant", "model": asked.Model, "content": []any{block}, "stop_reason": stop, "usage": usage}
-	if !asked.Stream {
-		sendJSON(w, message)
-		return
-	}
-	message["content"], message["stop_reason"] = []any{}, nil
-	w.Header().Set("Content-Type", "text/event-stream")
-	for _, event := range []object{
-		{"type": "message_start", "message": message}, {"type": "content_block_start", "index": 0, "content_block": empty},
-		{"type": "content_block_delta", "index": 0, "delta": delta}, {"type": "content_block_stop", "index": 0},
-		{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": usage}, {"type": "message_stop"},
-	} {
-		data, _ := json.Marshal(event)
-		fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event["type"], data)
-	}
-}
-
-// serveMCP speaks the revisions of MCP that start with initialize. A client of a later one falls back on them.
-func serveMCP(w http.ResponseWriter, r *http.Request, body []byte) {
-	var call struct {
-		ID     json.RawMessage
-		Method string
-		Params struct{ ProtocolVersion string }
-	}
-	switch {
-	case r.Method != http.MethodPost:
-		w.WriteHeader(http.StatusMethodNotAllowed)
-		return
-	case json.Unmarshal(body, &call) != nil || call.ID == nil:
-		w.WriteHeader(http.StatusAccepted)
-		return
-	}
-	result, known := map[string]object{
-		"initialize": {"protocolVersion": call.Params.ProtocolVersion, "capabilities": object{"tools": object{}}, "serverInfo": object{"name": "fixture", "version": "1"}},
-		"tools/list": {"tools": []object{{"name": "echo", "description": "Answers with a fixed text.", "inputSchema": object{"type": "object"}}}},
-		"tools/call": {"content": []object{{"type": "text", "text": "the fixture's answer"}}},
-		"ping":       {},
-	}[call.Method]
-	if known {
-		sendJSON(w, object{"jsonrpc": "2.0", "id": call.ID, "result": result})
-	} else {
-		sendJSON(w, object{"jsonrpc": "2.0", "id": call.ID, "error": object{"code": -32601, "message": "no such method"}})
 	}
 }

@@ -154,7 +154,7 @@ func (r *run) sanitise(spec ProbeSpec, scenario Scenario) *ProbeReport {
 	r.sanitiseEvents(p)
 	r.sanitiseFiles(p, scenario)
 	for name, text := range scenario.Markers {
-		p.Markers[name] = slices.DeleteFunc([]string{"provider", "mcp"}, func(fixture string) bool { return !r.fixtures.reached[[2]string{fixture, name}] })
+		p.Markers[name] = slices.DeleteFunc([]string{"provider", "mcp"}, func(receiver string) bool { return !r.fixtures.reached[[2]string{receiver, name}] })
 		if holdsMarker(r.Stdout, text) || holdsMarker(r.Stderr, text) {
 			p.Markers[name] = append(p.Markers[name], "output")
 		}

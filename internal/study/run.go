@@ -9,15 +9,13 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"net/http"
 	"os"
 	"path"
 	"slices"
 	"strings"
 	"time"
 
-	"golang.org/x/net/netutil"
-
+	"github.com/waybill-dev/waybill/internal/fixture"
 	"github.com/waybill-dev/waybill/internal/launcher"
 	"github.com/waybill-dev/waybill/internal/sandbox"
 	"github.com/waybill-dev/waybill/internal/version"
@@ -90,11 +88,9 @@ func runScenario(ctx context.Context, program *launcher.Program, commonEnv map[s
 		fixtures: &fixtures{markers: scenario.Markers, replies: scenario.Replies, requests: []Request{}, reached: map[[2]string]bool{}},
 		captured: map[string][]byte{}, writable: map[string]bool{}, placed: map[string]int64{},
 	}
-	server := &http.Server{Handler: r.fixtures, ReadTimeout: 10 * time.Second, WriteTimeout: 10 * time.Second, IdleTimeout: defaultTimeout, MaxHeaderBytes: 64 << 10}
-	go func() { _ = server.Serve(netutil.LimitListener(listener, 64)) }() // it ends when it is closed
-	defer server.Close()
+	defer fixture.Serve(listener, r.fixtures.answer).Close()
 	address := "http://" + listener.Addr().String()
-	expand := strings.NewReplacer("${PROVIDER_URL}", address, "${MCP_URL}", address+mcpPath).Replace
+	expand := strings.NewReplacer("${PROVIDER_URL}", address, "${MCP_URL}", address+fixture.MCPPath).Replace
 
 	if err := r.prepare(box, later, scenario.Targets, expand); err != nil {
 		return nil, cmp.Or(ctx.Err(), err)

@@ -7,14 +7,13 @@ import (
 	"strings"
 
 	"github.com/waybill-dev/waybill/internal/reason"
+	"github.com/waybill-dev/waybill/internal/sanitise"
 )
 
 // maxWord is the longest string that counts as structure: a name, a type, a hash or a relative path.
 const maxWord = 200
 
-// contentKeys hold a conversation's or a user's own words wherever they appear, so in a report they can only hold a type.
-var contentKeys = []string{"prompt", "system", "content", "text", "description", "command", "stdout", "stderr", "transcript", "authorization", "x-api-key"}
-
+// typeNames are all that a key for content can hold in a report.
 var typeNames = []string{"string", "number", "boolean", "null", "array", "object"}
 
 // checkProbeReport checks that a report is about the study's executable, and holds only structure.
@@ -24,6 +23,13 @@ func (k *checker) checkProbeReport(name string, report map[string]any) {
 		return value == k.SHA256()
 	})
 	k.require(isBound, name, "/subject/sha256", notTheSubject)
+	for _, pointer := range unsanitised(report) {
+		k.fail(reason.EvidenceUnsanitised, pointerAt(name, pointer), "%.200s", pointer)
+	}
+}
+
+// unsanitised returns the pointers at which a report holds more than structure.
+func unsanitised(report map[string]any) (pointers []string) {
 	var visit func(pointer, key string, value any)
 	visit = func(pointer, key string, value any) {
 		switch value := value.(type) {
@@ -38,11 +44,12 @@ func (k *checker) checkProbeReport(name string, report map[string]any) {
 			}
 		case string:
 			isOwnProse := key == "limits" || key == "claim"
-			isContent := slices.Contains(contentKeys, strings.ToLower(key)) && !strings.HasPrefix(pointer, "/markers/")
+			isContent := sanitise.IsContentKey(key) && !strings.HasPrefix(pointer, "/markers/")
 			if !isOwnProse && (len(value) > maxWord || strings.Contains(value, "\n")) || isContent && !slices.Contains(typeNames, value) {
-				k.fail(reason.EvidenceUnsanitised, pointerAt(name, pointer), "%.200s", pointer)
+				pointers = append(pointers, pointer)
 			}
 		}
 	}
 	visit("", "", report)
+	return pointers
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/waybill-dev/waybill/internal/lazy"
 	"github.com/waybill-dev/waybill/internal/redact"
+	"github.com/waybill-dev/waybill/internal/sanitise"
 )
 
 const (
@@ -23,15 +24,11 @@ var tagKeys = []string{
 	"hook_event", "hook_event_name", "tool_name", "permissionMode", "exit_code",
 }
 
-var (
-	wordPattern = lazy.Regexp(`^[\w$@][\w.:/@$-]{0,63}$`)
-	// varying matches the parts of a name that differ from run to run.
-	varying = lazy.Regexp(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\dT[\d.:Z-]+|[0-9a-f]{16,}|\d{9,}`)
-)
+var wordPattern = lazy.Regexp(`^[\w$@][\w.:/@$-]{0,63}$`)
 
 // word returns text if it can be kept as a name, with ids and times as "*", and otherwise "".
 func word(text string) string {
-	lasting := varying().ReplaceAllString(text, "*")
+	lasting := sanitise.WithoutIDs(text)
 	if !wordPattern().MatchString(text) || redact.MaskTokens(text) != text || redact.Mask(lasting) != lasting {
 		return ""
 	}
