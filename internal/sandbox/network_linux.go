@@ -20,6 +20,10 @@ type resolver struct {
 	next      netip.Addr
 }
 
+func newResolver() *resolver {
+	return &resolver{map[string]netip.Addr{}, map[netip.Addr]string{}, netip.AddrFrom4([4]byte{127, 77, 0, 1})}
+}
+
 const (
 	namePort = 53
 	maxNames = 10_000
@@ -40,7 +44,7 @@ func (w *warden) serveNetwork() error {
 	if err := unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, loopback); err != nil {
 		return err
 	}
-	w.names = &resolver{map[string]netip.Addr{}, map[netip.Addr]string{}, netip.AddrFrom4([4]byte{127, 77, 0, 1})}
+	w.names = newResolver()
 	queries, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1), Port: namePort})
 	if err != nil {
 		return err
@@ -56,7 +60,13 @@ func (w *warden) serveNetwork() error {
 	return nil
 }
 
-// refuse tells every client that the service is not there. To a TLS client that is a failed handshake.
+const (
+	tlsHandshake = 0x16
+	tlsDenied    = "\x15\x03\x03\x00\x02\x02\x31" // the fatal alert access_denied
+	httpDenied   = "HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
+)
+
+// refuse tells every client, in its own protocol, that access is denied.
 func refuse(listener net.Listener) {
 	request := make([]byte, 64<<10)
 	for {
@@ -66,8 +76,11 @@ func refuse(listener net.Listener) {
 		}
 		// Whatever goes wrong here, the client is refused.
 		_ = connection.SetDeadline(time.Now().Add(200 * time.Millisecond))
-		_, _ = connection.Read(request)
-		_, _ = connection.Write([]byte("HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"))
+		refusal := httpDenied
+		if n, _ := connection.Read(request); n > 0 && request[0] == tlsHandshake {
+			refusal = tlsDenied
+		}
+		_, _ = connection.Write([]byte(refusal))
 		_ = connection.Close()
 	}
 }
@@ -76,23 +89,29 @@ func (w *warden) answerQueries(queries *net.UDPConn) {
 	packet := make([]byte, 1500)
 	for {
 		n, client, err := queries.ReadFromUDPAddrPort(packet)
-		var message dnsmessage.Message
 		if errors.Is(err, net.ErrClosed) {
 			return
-		} else if err != nil || message.Unpack(packet[:n]) != nil || len(message.Questions) != 1 {
-			continue
-		}
-		question := message.Questions[0]
-		address := w.lookUp(strings.ToLower(strings.TrimSuffix(question.Name.String(), ".")))
-		message.Response, message.RecursionAvailable, message.Additionals, message.Answers = true, true, nil, nil
-		if question.Type == dnsmessage.TypeA {
-			header := dnsmessage.ResourceHeader{Name: question.Name, Type: dnsmessage.TypeA, Class: dnsmessage.ClassINET}
-			message.Answers = []dnsmessage.Resource{{Header: header, Body: &dnsmessage.AResource{A: address.As4()}}}
-		}
-		if answer, err := message.Pack(); err == nil {
+		} else if answer := w.answerQuery(packet[:max(n, 0)]); answer != nil {
 			_, _ = queries.WriteToUDPAddrPort(answer, client) // The client may have gone.
 		}
 	}
+}
+
+// answerQuery records the name that a packet asks for, and returns the answer if there is one.
+func (w *warden) answerQuery(packet []byte) []byte {
+	var message dnsmessage.Message
+	if message.Unpack(packet) != nil || len(message.Questions) != 1 {
+		return nil
+	}
+	question := message.Questions[0]
+	address := w.lookUp(strings.ToLower(strings.TrimSuffix(question.Name.String(), ".")))
+	message.Response, message.RecursionAvailable, message.Additionals, message.Authorities, message.Answers = true, true, nil, nil, nil
+	if question.Type == dnsmessage.TypeA {
+		header := dnsmessage.ResourceHeader{Name: question.Name, Type: dnsmessage.TypeA, Class: dnsmessage.ClassINET}
+		message.Answers = []dnsmessage.Resource{{Header: header, Body: &dnsmessage.AResource{A: address.As4()}}}
+	}
+	answer, _ := message.Pack() // A name that cannot be written back gets no answer.
+	return answer
 }
 
 func (w *warden) lookUp(name string) netip.Addr {

@@ -30,6 +30,23 @@ var etcFiles = map[string]string{
 	"nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
 }
 
+// authority is a certificate whose key was thrown away. With no authority at all, clients fail before they ask for anything.
+const authority = `-----BEGIN CERTIFICATE-----
+MIIBhTCCASugAwIBAgIUdxWuczE6izchp6jznkCvAaiM164wCgYIKoZIzj0EAwIw
+FzEVMBMGA1UEAwwMc2FuZGJveC50ZXN0MCAXDTI2MTIyNTE5MTQyM1oYDzIxMjYx
+MjAxMTkxNDIzWjAXMRUwEwYDVQQDDAxzYW5kYm94LnRlc3QwWTATBgcqhkjOPQIB
+BggqhkjOPQMBBwNCAAQscHlo3gv6bpedDr3/6xcoEjIWschHWQBh8C6rVoI8ZAZT
+mCzQKJEo7QALOI66OEIMrnR/D4u/CLC9LkDu5aCko1MwUTAdBgNVHQ4EFgQUi1fY
+MT6TZPpbkfDxCfpE6KMLO28wHwYDVR0jBBgwFoAUi1fYMT6TZPpbkfDxCfpE6KML
+O28wDwYDVR0TAQH/BAUwAwEB/zAKBggqhkjOPQQDAgNIADBFAiEA+HPDWKTD8lTv
+Q32//ZTIONHJuPpojcfmh4jDadw/JdICIHs6JOAAXuHxXf/+hgKCLTgJ6W9gP5s5
+GocTZQZ6i6Tp
+-----END CERTIFICATE-----
+`
+
+// authorityFiles are where Debian, Alpine, SUSE and Fedora keep theirs.
+var authorityFiles = []string{"/etc/ssl/certs/ca-certificates.crt", "/etc/ssl/cert.pem", "/etc/ssl/ca-bundle.pem", "/etc/pki/tls/certs/ca-bundle.crt"}
+
 var deviceLinks = map[string]string{"fd": "/proc/self/fd", "stdin": "/proc/self/fd/0", "stdout": "/proc/self/fd/1", "stderr": "/proc/self/fd/2"}
 
 // builder runs the steps that make the root, until one fails.
@@ -151,6 +168,10 @@ func (b *builder) etc() {
 	b.folder(newRoot + alternatives)
 	for name, content := range etcFiles {
 		b.do("writing "+name, func() error { return os.WriteFile(newRoot+"/etc/"+name, []byte(content), 0o644) })
+	}
+	for _, name := range authorityFiles {
+		b.folder(filepath.Dir(newRoot + name))
+		b.do("writing "+name, func() error { return os.WriteFile(newRoot+name, []byte(authority), 0o644) })
 	}
 	// Debian reaches awk, which and others through these links.
 	entries, _ := os.ReadDir(oldRoot + alternatives)
