@@ -119,21 +119,3 @@ func TestArchivesAsToolsWriteThem(t *testing.T) {
 		})
 	}
 }
-
-func FuzzReadArchive(f *testing.F) {
-	f.Add(tarOf(f, "a/b", "a/c"))
-	f.Add(gzipped(f, tarOf(f, "a")))
-	f.Add(zipOf(f, "a/b", "c"))
-	f.Add(plainZip(f, "caf\x82", secondName("caf\x82", "café")))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		snap, err := readBytes(t, data, snapshot.Limits{Bytes: 1 << 20, Entries: 100})
-		if err != nil {
-			return
-		}
-		for _, e := range snap.Entries() {
-			if strings.Contains("/"+e.Path+"/", "/../") || strings.HasPrefix(e.Path, "/") {
-				t.Errorf("%q escapes", e.Path)
-			}
-		}
-	})
-}

@@ -114,6 +114,7 @@ func (r Repository) Snapshot(ctx context.Context, commit, subdir string, options
 }
 
 const (
+	gitFolderMode    = 0o040000
 	gitLinkMode      = 0o120000
 	gitSubmoduleMode = 0o160000
 )
@@ -124,27 +125,32 @@ type treeObject struct {
 }
 
 // listTree streams the listing, because a few nested trees can name billions of files.
-func (r Repository) listTree(ctx context.Context, tree string, limits snapshot.Limits) ([]treeObject, error) {
-	var objects []treeObject
-	err := r.stream(ctx, nil, []string{"ls-tree", "-r", "-z", "--full-tree", tree}, func(listing *bufio.Reader) error {
-		for {
-			record, err := listing.ReadString(0)
-			if err != nil {
-				return nil //nolint:nilerr // git's exit status says whether the listing is whole
-			}
-			facts, name, _ := strings.Cut(strings.TrimSuffix(record, "\x00"), "\t")
-			fields := strings.Fields(facts)
-			if len(fields) != 3 {
-				return errors.New("git listed the tree in an unknown form")
-			}
-			mode, _ := strconv.ParseUint(fields[0], 8, 32)
-			objects = append(objects, treeObject{mode, fields[2], name})
-			if err := limits.Check(0, len(objects), 0); err != nil {
-				return err
-			}
-		}
+func (r Repository) listTree(ctx context.Context, tree string, limits snapshot.Limits, flags ...string) (objects []treeObject, err error) {
+	args := slices.Concat([]string{"ls-tree", "-r", "-z", "--full-tree"}, flags, []string{tree})
+	err = r.stream(ctx, nil, args, func(listing *bufio.Reader) (err error) {
+		objects, err = readListing(listing, limits)
+		return err
 	})
 	return objects, err
+}
+
+func readListing(listing *bufio.Reader, limits snapshot.Limits) (objects []treeObject, _ error) {
+	for {
+		record, err := listing.ReadString(0)
+		if err != nil {
+			return objects, nil //nolint:nilerr // git's exit status says whether the listing is whole
+		}
+		facts, name, _ := strings.Cut(strings.TrimSuffix(record, "\x00"), "\t")
+		fields := strings.Fields(facts)
+		if len(fields) != 3 {
+			return nil, errors.New("git listed the tree in an unknown form")
+		}
+		mode, _ := strconv.ParseUint(fields[0], 8, 32)
+		objects = append(objects, treeObject{mode, fields[2], name})
+		if err := limits.Check(0, len(objects), 0); err != nil {
+			return nil, err
+		}
+	}
 }
 
 func (r Repository) readObjects(ctx context.Context, objects []treeObject, builder *snapshot.Builder) error {

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"strconv"
@@ -33,20 +32,14 @@ func List(ctx context.Context, a Address, options Options) (Listing, error) {
 	if err != nil {
 		return listing, err
 	}
-	entries := 0
-	err = repo.stream(ctx, nil, []string{"ls-tree", "-r", "-t", "-z", "--full-tree", commit + ":" + a.Subdir}, func(records *bufio.Reader) error {
-		for record, end := records.ReadString(0); end == nil; record, end = records.ReadString(0) {
-			facts, name, _ := strings.Cut(strings.TrimSuffix(record, "\x00"), "\t")
-			if id, isFolder := strings.CutPrefix(facts, "040000 tree "); isFolder {
-				listing.TreeIDs[name] = id
-			} else if strings.HasPrefix(facts, "120000 ") {
-				listing.Links = append(listing.Links, name)
-			}
-			if entries++; entries > options.Limits.OrDefault().Entries {
-				return options.Limits.OrDefault().Check(0, entries, 0)
-			}
+	objects, err := repo.listTree(ctx, commit+":"+a.Subdir, options.Limits.OrDefault(), "-t")
+	for _, object := range objects {
+		switch object.mode {
+		case gitFolderMode:
+			listing.TreeIDs[object.path] = object.id
+		case gitLinkMode:
+			listing.Links = append(listing.Links, object.path)
 		}
-		return nil
-	})
+	}
 	return listing, err
 }

@@ -57,10 +57,12 @@ func npmProject(dir string) string {
 }
 
 func (c npmConfig) read(path string) {
-	data, err := ondisk.ReadFile(path)
-	if err != nil {
-		return
+	if data, err := ondisk.ReadFile(path); err == nil {
+		c.parse(data)
 	}
+}
+
+func (c npmConfig) parse(data []byte) {
 	text, _ := document.Decode(data)
 	for line := range strings.Lines(string(text)) {
 		key, value, found := strings.Cut(strings.TrimSpace(line), "=")
@@ -79,12 +81,16 @@ func (c npmConfig) read(path string) {
 
 // expandBraces replaces ${NAME} and ${NAME?}; npm leaves $NAME alone.
 func expandBraces(text string) string {
-	before, rest, opened := strings.Cut(text, "${")
-	name, after, closed := strings.Cut(rest, "}")
-	if !opened || !closed {
-		return text
+	var out strings.Builder
+	for {
+		before, rest, opened := strings.Cut(text, "${")
+		name, after, closed := strings.Cut(rest, "}")
+		if !opened || !closed {
+			return out.String() + text
+		}
+		out.WriteString(before + os.Getenv(strings.TrimSuffix(name, "?")))
+		text = after
 	}
-	return before + os.Getenv(strings.TrimSuffix(name, "?")) + expandBraces(after)
 }
 
 // registryFor returns the registry of a package, with a final slash. None is built in.

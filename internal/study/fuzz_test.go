@@ -1,10 +1,16 @@
 package study
 
 import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"testing"
 
+	"github.com/waybill-dev/waybill/internal/fixture"
+	"github.com/waybill-dev/waybill/internal/redact"
 	"github.com/waybill-dev/waybill/internal/testkit"
 )
 
@@ -28,6 +34,29 @@ func FuzzCheck(f *testing.F) {
 		defer s.Close()
 		if result, err := s.Check(t.Context(), CheckOptions{MaxFileBytes: DefaultMaxFileBytes}); err == nil && len(result.Findings) == 0 && len(s.SHA256()) != 64 {
 			t.Errorf("a study of %q passes", s.SHA256())
+		}
+	})
+}
+
+// FuzzShapes sends the fixtures what an executable might. What is kept of it must pass a study's own check.
+func FuzzShapes(f *testing.F) {
+	f.Add("/v1/messages", "X-Api-Key", `{"model": "m", "stream": true, "tools": [{"name": "t", "input_schema": {}}], "messages": [{"role": "user", "content": [{"type": "text", "text": "a b"}]}]}`)
+	f.Add("/mcp", "Accept", `{"id": 1, "method": "initialize", "params": {"protocolVersion": "2025-11-25"}}`)
+	f.Add("/.a/123e4567-e89b-12d3-a456-426614174000", "a", "words\n[1, null]\n")
+	f.Fuzz(func(t *testing.T, route, header, body string) {
+		received := &fixtures{replies: []Reply{{Tool: "t"}}}
+		received.answer(httptest.NewRecorder(), fixture.Request{
+			Request: &http.Request{Method: http.MethodPost, URL: &url.URL{Path: route}, Header: http.Header{header: nil}}, Body: []byte(body),
+		})
+		kept, err := json.Marshal(received.requests)
+		testkit.Must(t, err)
+		var requests any
+		testkit.Must(t, json.Unmarshal(kept, &requests))
+		for _, pointer := range unsanitised(map[string]any{"requests": requests}) {
+			t.Errorf("%s of %s is more than structure", pointer, kept)
+		}
+		if redact.MaskTokens(string(kept)) != string(kept) {
+			t.Errorf("%s holds a credential", kept)
 		}
 	})
 }
