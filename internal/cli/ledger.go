@@ -152,7 +152,7 @@ func (c *ledgerCommands) residue() *cobra.Command {
 		Long: `Report failed cleanups, what crashes left, gaps and unresolved conflicts.
 
 Exit codes:
-  0  every recorded cleanup succeeded
+  0  nothing that is on record remains
   1  something was left behind
   2  could not tell: a crash, a gap, or no cleanup on record`,
 		Example: "  waybill ledger residue dsh-starter-pack --json",

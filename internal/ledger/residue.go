@@ -86,6 +86,8 @@ func (c *cleanup) effects() (err error) {
 	for _, e := range c.Residue {
 		outcome, code := evidence.OutcomeFail, reason.Code(e.ErrorCode)
 		switch _, defined := reason.Lookup(e.ErrorCode); {
+		case effect.InSandbox(e.Owner):
+			outcome, code = evidence.OutcomeWarning, reason.LeftInSandbox
 		case e.State == evidence.StateReleased:
 			outcome, code = evidence.OutcomeWarning, reason.CleanupRetried
 		case e.State == evidence.StateUnknown:

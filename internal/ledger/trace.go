@@ -107,11 +107,15 @@ func (g *graph) record(r *evidence.Record) {
 			}
 			g.Nodes = append(g.Nodes, evidence.TraceNode{ID: r.EffectID, Parent: g.enter(r), Kind: "effect", Label: label, Class: r.Class})
 			g.holders[r.EffectID] = r.EffectID
-			if r.EffectKind == evidence.EffectLegacy {
+			// A probe has no other kind for a connection or a read.
+			if r.EffectKind == evidence.EffectLegacy && !effect.InSandbox(r.Owner) {
 				g.Problems = append(g.Problems, effect.Problem(string(reason.LegacyEffectSeen), about))
 			}
 		}
-		if r.State != evidence.StateActive {
+		if r.State == evidence.StateCleanupFailed && effect.InSandbox(r.Owner) {
+			r.ErrorCode = string(reason.LeftInSandbox)
+			g.add(r, r.EffectID, "cleanup", "none", about)
+		} else if r.State != evidence.StateActive {
 			g.add(r, r.EffectID, "cleanup", string(r.State)+owned(" by ", r.NewOwner), about)
 		}
 	}

@@ -19,7 +19,7 @@ func Entries(report *evidence.Probe) []effect.Entry {
 		if _, known := authors[pkg]; !known {
 			subject := report.Subject
 			subject.PluginID = pkg
-			authors[pkg] = effect.NewAuthor("probe", evidence.Observed, subject)
+			authors[pkg] = effect.NewAuthor(effect.Probe, evidence.Observed, subject)
 		}
 		by, resource := authors[pkg], effect.Named(kind, name)
 		if key := [3]string{pkg, string(kind), name}; !held[key] {

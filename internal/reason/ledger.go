@@ -68,6 +68,8 @@ var (
 	CleanupUnderWay = define("cleanup-under-way", Note, "a deactivation has not finished", "Ask again in half a minute.")
 	CleanupRetried  = define("cleanup-retried", Warning, "released only after a failed cleanup",
 		"Nothing remains. Report the first failure to the plugin's author.")
+	LeftInSandbox = define("left-in-sandbox", Warning, "left behind in a probe, and gone with its sandbox",
+		`Nothing remains on this machine. Run for real, the plugin may leave the same; "waybill probe" names the files.`)
 	LegacyEffectSeen = define("legacy-effect-observed", Warning, "a legacy effect, which is not portable",
 		"Expect it to break when the host is updated.")
 )

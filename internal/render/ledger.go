@@ -84,6 +84,8 @@ func (p *Page) ledgerEffects(effects []evidence.OwnedEffect, most int) {
 		state := fmt.Sprintf("%s since %s UTC, %s", e.State, e.LastTransitionAt.Format(time.DateTime), e.Class)
 		if e.ErrorCode != "" {
 			state += ": " + reason.Summary(e.ErrorCode)
+		} else if e.CleanupFailed && effect.InSandbox(e.Owner) {
+			state = fmt.Sprintf("left behind in a probe at %s UTC, %s; gone with its sandbox", e.LastTransitionAt.Format(time.DateTime), e.Class)
 		} else if e.CleanupFailed {
 			state += ", after a failed cleanup"
 		}
@@ -96,6 +98,9 @@ func (p *Page) ledgerEffects(effects []evidence.OwnedEffect, most int) {
 // LedgerResidue says what was left behind, and what to do about it.
 func (p *Page) LedgerResidue(report *evidence.Cleanup) {
 	verdict := map[evidence.Outcome]string{evidence.OutcomeFail: "something was left behind", evidence.OutcomeUnknown: "cannot tell what was left behind"}[report.Outcome]
+	if verdict == "" && len(report.Residue) > 0 {
+		verdict = "nothing remains"
+	}
 	p.Line(Heading, "%s: %s", cmp.Or(report.Subject.PluginID, "All plugins"), cmp.Or(verdict, "every recorded cleanup succeeded"))
 	p.ledgerEffects(report.Residue, ledgerListed)
 	if int(report.Total) > len(report.Residue) {

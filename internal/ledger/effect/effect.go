@@ -82,6 +82,12 @@ func NewAuthor(component string, class evidence.Class, subject evidence.Subject)
 	}
 }
 
+// Probe is the job whose effects happen in a sandbox.
+const Probe = "probe"
+
+// InSandbox reports whether an owner's effects were those of a probe, so that none reached the machine.
+func InSandbox(owner evidence.Owner) bool { return owner.RuntimeID == "waybill-"+Probe }
+
 // Create records a new effect, whoever else holds the resource.
 func (a Author) Create(r Resource) Entry { return a.entry(evidence.OperationCreate, r, "") }
 
