@@ -4,9 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"path"
-	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -38,16 +35,6 @@ func (a *app) registerSource(cmd *cobra.Command, options *source.Options) {
 	flags.Var((*byteSize)(&options.Limits.FileBytes), "max-file-bytes", "only hash a file larger than `SIZE`")
 	flags.Var((*positive)(&options.Limits.Entries), "max-entries", "refuse a source with more than `N` files and folders")
 	flags.Var((*positive)(&options.Limits.Depth), "max-depth", "refuse a source with more than `N` levels")
-}
-
-// noteIdleWithholds points out a withheld path that matched nothing, as a typo there means that the file was read.
-func (a *app) noteIdleWithholds(withheld []string, snapshots ...*snapshot.Snapshot) {
-	for _, typed := range withheld {
-		p := path.Clean(filepath.ToSlash(typed))
-		if !slices.ContainsFunc(snapshots, func(s *snapshot.Snapshot) bool { return s.Resolve(p).Outcome != snapshot.Missing || s.Get(p) != nil }) {
-			a.note("--withhold %s matches nothing; paths are relative to the source's root", typed)
-		}
-	}
 }
 
 // registerScope adds the flags that narrow what is read.

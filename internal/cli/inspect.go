@@ -60,6 +60,7 @@ func (a *app) inspect(cmd *cobra.Command, address string, flags *inspectFlags) e
 		return err
 	}
 	flags.output.subject = address
+	a.noteManifestFolders(address)
 	snap, err := source.Open(cmd.Context(), address, flags.source)
 	if err != nil {
 		return err

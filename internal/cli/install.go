@@ -52,6 +52,7 @@ nothing of yours is overwritten. With no source, reproduce waybill.lock.
 }
 
 func (r *changeRun) install(request install.Request) error {
+	r.noteManifestFolders(request.Source)
 	op, err := r.job.Install(r.ctx, request)
 	if choice, ok := errors.AsType[*install.ChoiceError](err); ok && r.interactive() && !r.yes {
 		r.note("the source holds %s", strings.Join(choice.Names, ", "))

@@ -73,6 +73,7 @@ func (a *app) probe(cmd *cobra.Command, address string, flags *probeFlags) error
 	if err := flags.output.check(cmd); err != nil {
 		return err
 	}
+	a.noteManifestFolders(address)
 	snap, err := source.Open(cmd.Context(), address, flags.source)
 	if err != nil {
 		return err

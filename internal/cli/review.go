@@ -83,6 +83,7 @@ func (a *app) review(cmd *cobra.Command, old, current string, flags *reviewFlags
 		return err
 	}
 	flags.output.subject = current
+	a.noteManifestFolders(old, current)
 	before, after, err := source.OpenPair(cmd.Context(), old, current, flags.source)
 	if err != nil {
 		return err

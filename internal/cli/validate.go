@@ -73,6 +73,7 @@ func (a *app) validate(cmd *cobra.Command, address string, flags *validateFlags)
 		return err
 	}
 	flags.output.subject = address
+	a.noteManifestFolders(address)
 	snap, err := source.Open(cmd.Context(), address, flags.source)
 	if err != nil {
 		return err
