@@ -41,5 +41,5 @@ func Plan(ctx context.Context, address string, options PlanOptions) (*evidence.P
 	if err != nil {
 		return nil, err
 	}
-	return op.Plan, nil
+	return shared(op.Plan, nil)
 }

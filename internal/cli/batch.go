@@ -18,6 +18,7 @@ import (
 	"github.com/waybill-dev/waybill/internal/atomicfile"
 	"github.com/waybill-dev/waybill/internal/batch"
 	"github.com/waybill-dev/waybill/internal/document"
+	"github.com/waybill-dev/waybill/internal/redact"
 	"github.com/waybill-dev/waybill/internal/render"
 	"github.com/waybill-dev/waybill/internal/version"
 )
@@ -99,7 +100,7 @@ func (a *app) runBatch(cmd *cobra.Command, args []string, flags *batchFlags, out
 		for _, line := range lines {
 			if count(line); !streams {
 				report.Results = append(report.Results, line)
-			} else if err := render.JSONLine(&text, line); err != nil {
+			} else if err := render.JSONLine(&text, redact.Names(line)); err != nil {
 				return err
 			}
 		}

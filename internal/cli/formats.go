@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/waybill-dev/waybill/internal/redact"
 	"github.com/waybill-dev/waybill/internal/render"
 )
 
@@ -26,7 +27,7 @@ func (o *outputFlags) writeSummary(w io.Writer, report any) error {
 	case o.format == formatHTML:
 		return render.HTML(w, summary, time.Now())
 	}
-	return render.SARIF(w, summary, placeInRepository(o.subject))
+	return render.SARIF(w, summary, redact.MaskName(placeInRepository(o.subject)))
 }
 
 // placeInRepository returns where a local folder lies in the git repository around it, as code scanning wants paths from there.

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/waybill-dev/waybill/internal/atomicfile"
+	"github.com/waybill-dev/waybill/internal/redact"
 	"github.com/waybill-dev/waybill/internal/render"
 )
 
@@ -74,11 +75,11 @@ func (a *app) write(o *outputFlags, report any, layout func(*render.Page)) error
 	return a.writeTo(o, func(w io.Writer) error {
 		switch o.format {
 		case formatJSON:
-			return render.JSON(w, report)
+			return render.JSON(w, redact.Names(report))
 		case formatNDJSON:
-			return render.JSONLine(w, report)
+			return render.JSONLine(w, redact.Names(report))
 		case formatMarkdown, formatHTML, formatSARIF:
-			return o.writeSummary(w, report)
+			return o.writeSummary(w, redact.Names(report))
 		}
 		page := &render.Page{Style: render.Style{Color: wantsColor(w), All: o.all}}
 		layout(page)

@@ -9,6 +9,7 @@ import (
 	"github.com/waybill-dev/waybill/internal/doctor"
 	"github.com/waybill-dev/waybill/internal/host"
 	"github.com/waybill-dev/waybill/internal/installed"
+	"github.com/waybill-dev/waybill/internal/redact"
 	"github.com/waybill-dev/waybill/internal/source"
 )
 
@@ -94,5 +95,5 @@ func (s *server) doctor(ctx context.Context, in struct {
 			report.Installs[i].Differences = nil
 		}
 	}
-	return receiptOf(report, nil)
+	return receiptOf(redact.Names(report), nil)
 }

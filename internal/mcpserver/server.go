@@ -11,6 +11,7 @@ import (
 	"github.com/waybill-dev/waybill/internal/gate"
 	"github.com/waybill-dev/waybill/internal/host"
 	"github.com/waybill-dev/waybill/internal/inventory"
+	"github.com/waybill-dev/waybill/internal/redact"
 	"github.com/waybill-dev/waybill/internal/review"
 	"github.com/waybill-dev/waybill/internal/source"
 	"github.com/waybill-dev/waybill/internal/version"
@@ -133,5 +134,5 @@ func (s *server) review(ctx context.Context, in reviewInput) (Receipt, error) {
 	if err != nil {
 		return Receipt{}, err
 	}
-	return receiptOf(proposal.Report, nil)
+	return receiptOf(redact.Names(proposal.Report), nil)
 }

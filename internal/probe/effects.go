@@ -163,6 +163,7 @@ func (s *session) conclude(entries []*entry) {
 			s.report.NotObserved = append(s.report.NotObserved, c)
 		}
 	}
+	s.hideSecrets(entries)
 }
 
 func isObservable(kind evidence.CapabilityKind) bool {

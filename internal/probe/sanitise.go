@@ -56,19 +56,20 @@ func sanitiseValue(v reflect.Value) {
 	}
 }
 
+func shortDigest(text string) string { return "[" + digest([]byte(text))[:len("sha256:")+12] + "]" }
+
 // structureOf keeps those segments of a path that are names.
 func structureOf(text string) string {
-	short := func(text string) string { return "[" + digest([]byte(text))[:len("sha256:")+12] + "]" }
-	segments := strings.Split(redact.MaskTokens(withoutPlanted(text)), "/")
+	segments := strings.Split(withoutPlanted(text), "/")
 	for i, segment := range segments {
 		if !isStructure(segment) || strings.Contains(segment, " ") {
-			segments[i] = short(segment)
+			segments[i] = shortDigest(segment)
 		}
 	}
 	if kept := strings.Join(segments, "/"); isStructure(kept) {
 		return kept
 	}
-	return short(text)
+	return shortDigest(text)
 }
 
 // namedKeys are keys for content under which a study keeps names or shapes, and a probe nothing.

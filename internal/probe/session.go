@@ -177,15 +177,15 @@ func (s *session) note(e *entry, result sandbox.Result) *evidence.ProbeRun {
 		Package: s.pkg.Name, Components: e.ids(), Kind: c.Kind, Name: c.Name, When: c.When, At: c.At,
 		Ending: string(result.Ending), Code: result.Code, OutputBytes: len(result.Stdout) + len(result.Stderr),
 	}
-	if result.Code != 0 {
-		run.Complaint = complaint(result.Stderr)
+	if result.Code != 0 && len(result.Stderr) > 0 {
+		run.Complaint = complaint(result.Stderr, s.heldSecrets(e)...)
 	}
 	e.runs, s.report.Runs = append(e.runs, len(s.report.Runs)), append(s.report.Runs, run)
 	return &s.report.Runs[len(s.report.Runs)-1]
 }
 
 // complaint picks the line of an error's output that is likeliest to say what went wrong.
-func complaint(stderr []byte) string {
+func complaint(stderr []byte, secrets ...string) string {
 	var best string
 	for line := range bytes.Lines(stderr[:min(len(stderr), 16<<10)]) {
 		text := strings.TrimSpace(string(line))
@@ -195,7 +195,8 @@ func complaint(stderr []byte) string {
 			}
 		}
 	}
-	return redact.Excerpt(withoutPlanted(best))
+	mask := replacing(secrets, func(string) string { return redact.Masked })
+	return redact.Excerpt(mask(withoutPlanted(best)))
 }
 
 // finish ends the sandbox and takes in what it observed. owner says whose a process is; without it, its command does.

@@ -3,22 +3,18 @@
 package redact
 
 import (
+	"iter"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/waybill-dev/waybill/internal/lazy"
-	"unicode"
 )
 
 // Masked stands in for a secret.
 const Masked = "[masked]"
 
 const secretWord = `(?:secret|token|passw(?:or)?d|passphrase|pwd|credentials?|api[_-]?key|access[_-]?key|private[_-]?key|[_-]key|[_-]pass|[_-]pat|auth(?:orization)?|cookie|signature|session[_-]?id)`
-
-// tokenShapes matches credentials that announce themselves by their form.
-var tokenShapes = lazy.Regexp(`\b(?:gh[pousr]_\w{16,}|github_pat_\w{16,}|glpat-[\w-]{16,}|npm_\w{30,}|hf_[A-Za-z0-9]{20,}` +
-	`|sk-[\w-]{16,}|[sr]k_(?:live|test)_\w{12,}|xox[abeprs]-[\w-]{10,}|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}` +
-	`|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`)
 
 const secretValue = `("[^"\n]{1,512}"|'[^'\n]{1,512}'|[^\s"'&;,)}\\]+)`
 
@@ -84,19 +80,6 @@ func Mask(text string) string {
 	return maskRandom(text)
 }
 
-// MaskTokens hides only what is a credential by its very form. It suits names and paths.
-func MaskTokens(text string) string {
-	if !mentionsAny(text, "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "npm_", "hf_", "sk-", "k_live_", "k_test_", "xox", "AKIA", "ASIA", "AIza", "eyJ") {
-		return text
-	}
-	return tokenShapes().ReplaceAllStringFunc(text, func(token string) string {
-		if strings.HasPrefix(token, "npm_") && strings.Count(token, "_") > 1 || !strings.ContainsFunc(token, isDigitOrUpper) {
-			return token // npm_config_… and words such as "sk-learn-model-selection"
-		}
-		return Masked
-	})
-}
-
 // MaskValue hides the value of a named setting, such as an environment variable or a header.
 func MaskValue(name, value string) string {
 	if masked := Mask(name + "=" + value); startsMasked(strings.TrimPrefix(masked, name+"=")) {
@@ -129,17 +112,38 @@ func startsMasked(text string) bool {
 	return strings.HasPrefix(strings.TrimLeft(text, ` "'[`), Masked[1:])
 }
 
+// Secrets returns the values in text that stand where secrets do.
+func Secrets(text string) (values []string) {
+	lower := strings.ToLower(text)
+	for _, place := range secretPlaces {
+		if place.mayMatch(lower) {
+			for start, end := range valuesIn(text, place.pattern()) {
+				values = append(values, text[start:end])
+			}
+		}
+	}
+	return values
+}
+
+// valuesIn yields the bounds of each value at a place, without its quotes.
+func valuesIn(text string, place *regexp.Regexp) iter.Seq2[int, int] {
+	return func(yield func(start, end int) bool) {
+		for _, match := range place.FindAllStringSubmatchIndex(text, -1) {
+			start, end := match[len(match)-2], match[len(match)-1]
+			if quote := text[start:min(start+1, end)]; quote == `"` || quote == "'" {
+				start, end = start+1, end-1
+			}
+			if !isPlaceholder(text[start:end]) && !yield(start, end) {
+				return
+			}
+		}
+	}
+}
+
 func maskValues(text string, place *regexp.Regexp) string {
 	var out strings.Builder
 	done := 0
-	for _, match := range place.FindAllStringSubmatchIndex(text, -1) {
-		start, end := match[len(match)-2], match[len(match)-1]
-		if quote := text[start:min(start+1, end)]; quote == `"` || quote == "'" {
-			start, end = start+1, end-1
-		}
-		if isPlaceholder(text[start:end]) {
-			continue
-		}
+	for start, end := range valuesIn(text, place) {
 		// Line breaks stay, so that a masked file keeps its line numbers.
 		out.WriteString(text[done:start] + Masked + strings.Repeat("\n", strings.Count(text[start:end], "\n")))
 		done = end
@@ -187,7 +191,7 @@ func hasLongRun(text string) bool {
 	run := 0
 	for i := range len(text) {
 		c := text[i]
-		if c == '+' || c == '_' || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z' {
+		if c == '+' || c == '_' || isAlphanumeric(c) {
 			if run++; run >= 24 {
 				return true
 			}

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -33,5 +34,36 @@ func TestMaskKeepsWhatAReviewerNeeds(t *testing.T) {
 func TestPlainSpellsOutWhatCannotBeSeen(t *testing.T) {
 	if got, want := Plain("é\x1b[0m\n\u202e\U000e0041\u009b"), `é\x1b[0m\n\u{202e}\u{e0041}\x9b`; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestMaskedNamesStayApart(t *testing.T) {
+	const a, b = "ghp_0123456789secretA", "ghp_0123456789secretB"
+	seen := map[string]string{}
+	for _, name := range []string{a, b, a + ".md", "old_" + a, "d/" + a + "/" + b, "d/" + b + "/" + a, MaskName(a), MaskName(MaskName(a)), Masked, "eyJ-eyJ-" + a} {
+		masked := MaskName(name)
+		if other, taken := seen[masked]; taken || strings.Contains(masked, "secret") {
+			t.Errorf("%q became %q, as did %q", name, masked, other)
+		}
+		seen[masked] = name
+	}
+}
+
+func TestNamesMasksACopy(t *testing.T) {
+	type inner struct{ Path string }
+	type report struct {
+		inner
+		Files []*inner
+		Any   any
+		ByKey map[string][]string
+		None  *inner
+	}
+	build := func(name string) *report {
+		return &report{inner{name}, []*inner{{"plain"}, {name}}, inner{name}, map[string][]string{name: {name}}, nil}
+	}
+	const token = "ghp_0123456789secretA"
+	original := build(token)
+	if got := Names(original); !reflect.DeepEqual(got, build(MaskName(token))) || !reflect.DeepEqual(original, build(token)) {
+		t.Errorf("%+v became %+v", original, got)
 	}
 }

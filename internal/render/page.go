@@ -52,7 +52,8 @@ type Row struct {
 
 var markTones = map[string]Tone{"+": Good, "-": Bad, "~": Notable, "?": Accent, "!": Bad}
 
-// Page collects lines of text. Everything passes through it, so that a subject's text cannot steer the terminal.
+// Page collects lines of text. Everything passes through it, so that a subject's text cannot steer the terminal
+// and no name shows a credential.
 type Page struct {
 	Style Style
 	text  strings.Builder
@@ -61,7 +62,7 @@ type Page struct {
 // Add writes rows.
 func (p *Page) Add(rows ...Row) {
 	for _, row := range rows {
-		text := redact.Plain(row.Text)
+		text := redact.Plain(redact.MaskName(row.Text))
 		if !p.Style.All && row.Indent > 0 {
 			text = redact.Clip(text, lineWidth-row.Indent-2)
 		}
@@ -73,7 +74,7 @@ func (p *Page) Add(rows ...Row) {
 		}
 		p.text.WriteString(p.paint(text, row.Tone))
 		if row.Place != "" {
-			p.text.WriteString(strings.Repeat(" ", max(placeColumn-width, 2)) + p.paint(redact.Plain(row.Place), Faint))
+			p.text.WriteString(strings.Repeat(" ", max(placeColumn-width, 2)) + p.paint(redact.Plain(redact.MaskName(row.Place)), Faint))
 		}
 		p.text.WriteByte('\n')
 	}

@@ -42,6 +42,14 @@ func finish(t *testing.T, box *Box) *Observation {
 	return seen
 }
 
+func TestTLSIsRefusedAndDoesNotFailByItself(t *testing.T) {
+	testkit.Tool(t, "curl")
+	const handshakeFailed = 35
+	if result := run(t, start(t, Spec{}), "curl -sS https://example.com"); result.Code != handshakeFailed || !strings.Contains(strings.ToLower(string(result.Stderr)), "denied") {
+		t.Errorf("exit code %d: %s", result.Code, result.Stderr)
+	}
+}
+
 func TestTheMachineIsOutOfReach(t *testing.T) {
 	marker := filepath.Join(t.TempDir(), "marker")
 	testkit.Must(t, os.WriteFile(marker, []byte("outside"), 0o666))
