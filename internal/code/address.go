@@ -23,7 +23,7 @@ func (s *scene) fetches(address value.Value, bare bool) {
 		case bare && (strings.Contains(prefix, ".") || strings.HasPrefix(prefix, "localhost")):
 			s.reachesHost(prefix, a)
 		case !isLiteral:
-			s.can(evidence.Capability{Kind: evidence.Network, From: s.origin(a)})
+			s.can(Identity{Kind: evidence.Network, From: s.origin(a)})
 		}
 	}
 }
@@ -38,12 +38,12 @@ func (s *scene) connects(host value.Value) {
 }
 
 // reachesHost records the host with which text starts. text is what is known of the start of a.
-func (s *scene) reachesHost(text string, a value.Alt) {
+func (s *scene) reachesHost(text string, a *value.Alt) {
 	// Credentials before the host are often the part that is not known.
 	if len(a.Parts) > 1 && !strings.ContainsAny(text, "/@") {
 		for i, part := range a.Parts[1:] {
 			if before, after, found := strings.Cut(part.Text, "@"); part.Kind == value.Text && found && !strings.Contains(before, "/") {
-				text, a = after, value.Alt{Parts: a.Parts[i+1:]}
+				text, a = after, value.OfParts(a.Parts[i+1:])[0]
 				break
 			} else if part.Kind == value.Text && strings.Contains(part.Text, "/") {
 				break
@@ -54,7 +54,7 @@ func (s *scene) reachesHost(text string, a value.Alt) {
 	whole := len(authority) < len(text) || len(a.Parts) == 1
 	name := strings.ToLower(authority[strings.LastIndexByte(authority, '@')+1:])
 	if _, err := netip.ParseAddr(name); err == nil && whole {
-		s.can(evidence.Capability{Kind: evidence.Network, Target: name})
+		s.can(Identity{Kind: evidence.Network, Target: name})
 		return
 	}
 	if inner, _, closed := strings.Cut(strings.TrimPrefix(name, "["), "]"); closed {
@@ -62,7 +62,7 @@ func (s *scene) reachesHost(text string, a value.Alt) {
 	} else if before, _, hasPort := strings.Cut(name, ":"); hasPort {
 		name, whole = before, true
 	}
-	c := evidence.Capability{Kind: evidence.Network, From: s.origin(a)}
+	c := Identity{Kind: evidence.Network, From: s.origin(a)}
 	switch {
 	case name == "" || len(name) > 253 || !isHostName(name):
 	case whole:

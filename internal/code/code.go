@@ -50,7 +50,7 @@ func (c *Cache) ReadAhead(e *snapshot.Entry) {
 type Follower struct {
 	snap    *snapshot.Snapshot
 	cache   *Cache
-	nodes   parallel.Memo[string, *node]
+	nodes   parallel.Memo[startKey, *node]
 	modules parallel.Memo[moduleKey, *module]
 	// followed holds the paths of the files that something runs.
 	followed  sync.Map
@@ -76,7 +76,7 @@ type Scope struct {
 
 // Result is what some code can do. Ranks and components are the caller's to fill in.
 type Result struct {
-	Uses     []evidence.Capability
+	Uses     []Use
 	Gaps     []evidence.Gap
 	Warnings []evidence.Warning
 	// Files lists the files that it runs or reads, and the links on the way to them.
@@ -93,9 +93,9 @@ type Named struct {
 
 // Runs follows the code that a host starts for a component.
 func (f *Follower) Runs(scope Scope, runs []host.Run) Result {
-	start := &node{}
+	first := &node{}
 	for _, run := range runs {
-		s := f.scene(start, scope, run.At)
+		s := f.scene(first, scope, run.At)
 		s.declared = true
 		if run.Dir != "" {
 			s.dir = value.InSnapshot(run.Dir)
@@ -106,7 +106,7 @@ func (f *Follower) Runs(scope Scope, runs []host.Run) Result {
 		}
 		switch {
 		case run.File != "":
-			s.load(value.InSnapshot(run.File), languageNamed(run.Language), []value.Value{anyArguments})
+			s.load(value.InSnapshot(run.File), languageNamed(run.Language), unknownArguments)
 		case run.Argv != nil:
 			argv := make([]value.Value, len(run.Argv))
 			for i, word := range run.Argv {
@@ -119,7 +119,7 @@ func (f *Follower) Runs(scope Scope, runs []host.Run) Result {
 			s.inline(s.hostValue(run.Command, scope, false), languageNamed(run.Language).or(languageShell), nil)
 		}
 	}
-	return f.walk(start)
+	return f.walk(first)
 }
 
 // Followed reports whether a file's code has been followed from a component.
@@ -133,7 +133,7 @@ func (f *Follower) Alone(scope Scope, e *snapshot.Entry) Result {
 	n := &node{}
 	s := f.scene(n, scope, host.FileStart(e.Path))
 	s.alone = true
-	s.read(e, languageOf(e), []value.Value{anyArguments})
+	s.read(e, languageOf(e), unknownArguments)
 	n.edges = nil
 	return f.walk(n)
 }

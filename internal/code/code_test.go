@@ -95,7 +95,7 @@ export function send(url) {
 }
 `
 	inv := take(t, tree)
-	capabilities := inv.Packages[0].Capabilities()
+	capabilities := inv.Packages[0].Capabilities(false)
 	if got, want := fmt.Sprint(capabilities[0].Target, capabilities[0].Via),
 		"far.example.com[hooks/hooks.json:1 hooks/run.sh:2 lib/second.py:2 lib/third.mjs:3 lib/send.mjs:2]"; got != want {
 		t.Errorf("got %s, want %s", got, want)

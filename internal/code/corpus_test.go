@@ -37,10 +37,10 @@ func isFollowed(inv *inventory.Inventory, pkg *inventory.Package, c *inventory.C
 			reachesCode = true
 		}
 	}
-	unknown := slices.ContainsFunc(c.Uses, func(use evidence.Capability) bool {
-		return use.Kind == evidence.Exec && use.Target == "" && len(use.Via) == 1
+	unknown := slices.ContainsFunc(c.Uses, func(use code.Use) bool {
+		return use.Kind == evidence.Exec && use.Target == "" && len(use.Capability(false).Via) == 1
 	})
-	return !unknown && (reachesCode || !slices.ContainsFunc(c.Uses, func(use evidence.Capability) bool { return use.Kind == evidence.Eval }))
+	return !unknown && (reachesCode || !slices.ContainsFunc(c.Uses, func(use code.Use) bool { return use.Kind == evidence.Eval }))
 }
 
 func TestCorpus(t *testing.T) {
@@ -49,7 +49,7 @@ func TestCorpus(t *testing.T) {
 		inv, err := inventory.Take(t.Context(), open(t, repository, ref), inventory.Options{})
 		testkit.Must(t, err)
 		for _, pkg := range inv.Packages {
-			for _, c := range pkg.Capabilities() {
+			for _, c := range pkg.Capabilities(false) {
 				if targets++; c.Class == evidence.Resolved && fragment.MatchString(c.Target) {
 					t.Errorf("%s %s: the target %q looks like code", repository, c.At, c.Target)
 				}

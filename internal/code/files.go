@@ -144,7 +144,7 @@ func (s *scene) notShipped(p place, only bool) {
 	default:
 		s.gap(reason.TargetNotRead, target)
 	}
-	s.can(evidence.Capability{Kind: evidence.Read, Target: target, Certainty: certainty, From: from})
+	s.can(Identity{Kind: evidence.Read, Target: target, Certainty: certainty, From: from})
 }
 
 // reaches gives a file, and the links to it, the rank of the code.
@@ -185,12 +185,7 @@ func (s *scene) execute(e *snapshot.Entry, args []value.Value) {
 
 // start leads to a file of the package.
 func (s *scene) start(e *snapshot.Entry, lang language, args []value.Value) {
-	lang = lang.refine(e)
-	inherited := scene{Follower: s.Follower, setting: s.setting, at: host.FileStart(e.Path)}
-	s.node.edges = append(s.node.edges, edge{
-		via: s.chain(), path: e.Path, key: s.key(e.Path+"\x00"+string(lang), args),
-		make: func(n *node) { inherited.with(func(s *scene) { s.node = n }).read(e, lang, args) },
-	})
+	s.node.edges = append(s.node.edges, edge{via: s.chain(), start: newStart(s.setting, unit{file: e}, lang.refine(e), args)})
 }
 
 // read records what a file does. Files that could not be read are gaps of the snapshot already.
@@ -205,7 +200,7 @@ func (s *scene) read(e *snapshot.Entry, lang language, args []value.Value) {
 	case isScript && s.alone:
 		s.script(launch{module: s.linked(&module{path: e.Path, dialect: dialect, program: s.cache.program(e, dialect)}, 0), args: args})
 	case isScript:
-		s.script(launch{module: s.module(e, dialect, linkDepth), args: args})
+		s.scriptFile(e, launch{module: s.module(e, dialect, linkDepth), args: args})
 	default:
 		s.gap(reason.NoReader, string(lang))
 	}
@@ -258,7 +253,7 @@ func (s *scene) evaluatesDownloads(parts holes, lang language) {
 }
 
 // isWritten reports whether code has text of its own, rather than all coming from elsewhere.
-func isWritten(code value.Alt) bool {
+func isWritten(code *value.Alt) bool {
 	return slices.ContainsFunc(code.Parts, func(p value.Part) bool {
 		return p.Kind == value.Text && strings.Trim(p.Text, " \t\n\"'();") != ""
 	})

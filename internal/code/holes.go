@@ -15,7 +15,7 @@ const marker = "__WB"
 type holes []value.Value
 
 // mark writes code with a marker for each part that is not text.
-func mark(code value.Alt) (string, holes) {
+func mark(code *value.Alt) (string, holes) {
 	if !code.IsString() {
 		code = value.Opaque[0]
 	}
@@ -26,7 +26,7 @@ func mark(code value.Alt) (string, holes) {
 		case value.Text:
 			text.WriteString(part.Text)
 		default:
-			text.WriteString(found.add(value.Value{{Parts: code.Parts[i : i+1]}}))
+			text.WriteString(found.add(value.OfParts(code.Parts[i : i+1])))
 		}
 	}
 	return text.String(), found

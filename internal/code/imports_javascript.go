@@ -18,14 +18,14 @@ const nodeBuiltins = `assert async_hooks buffer bun child_process cluster consol
 	string_decoder sys timers tls trace_events tty url util v8 vm wasi worker_threads zlib`
 
 // importJavaScript follows an import or a require.
-func (s *scene) importJavaScript(l launch, name value.Alt) {
+func (s *scene) importJavaScript(l launch, name *value.Alt) {
 	text, isLiteral := name.Literal()
 	prefix := name.Prefix()
 	scheme, rest, _ := strings.Cut(prefix, ":")
 	switch {
 	case isLiteral && text == "", scheme == "node", scheme == "bun", oneOf(packageOf(prefix), nodeBuiltins) && isLiteral:
 	case scheme == "http" || scheme == "https":
-		s.fetches(value.Value{name}, false)
+		s.fetches(name.Value(), false)
 		s.evaluates(fromNetwork[0], languageJavaScript)
 	case scheme == "data":
 		s.evaluates(value.Opaque[0], languageJavaScript)
@@ -34,13 +34,13 @@ func (s *scene) importJavaScript(l launch, name value.Alt) {
 	case isLiteral && s.javaScriptModule(l.module, text).Entry != nil:
 		s.importFile(s.javaScriptModule(l.module, text), languageJavaScript, l.args)
 	case strings.HasPrefix(prefix, ".") && l.path != "":
-		s.load(value.Concat(value.InSnapshot(snapshot.Dir(l.path)+"/"), value.Value{name}), languageJavaScript, l.args)
+		s.load(value.Concat(value.InSnapshot(snapshot.Dir(l.path)+"/"), name.Value()), languageJavaScript, l.args)
 	case isPackageName(packageOf(prefix)) && (isLiteral || len(packageOf(prefix)) < len(prefix)):
-		s.can(evidence.Capability{Kind: evidence.Dependency, Target: packageOf(prefix)})
+		s.can(Identity{Kind: evidence.Dependency, Target: packageOf(prefix)})
 	case isLiteral && !strings.ContainsAny(text[:1], "./") && scheme != "file":
 		s.gap(reason.ImportNotResolved, "")
 	default:
-		s.load(value.Value{name}, languageJavaScript, l.args)
+		s.load(name.Value(), languageJavaScript, l.args)
 	}
 }
 
@@ -52,7 +52,7 @@ func (s *scene) importFile(found snapshot.Found, lang language, args []value.Val
 	// Most files never look at the arguments, and are then followed once for all that import them.
 	dialect, isScript := lang.refine(found.Entry).dialect()
 	if !isScript || !found.Entry.Readable() || !usesArguments(s.cache.program(found.Entry, dialect)) {
-		args = []value.Value{anyArguments}
+		args = unknownArguments
 	}
 	s.start(found.Entry, lang, args)
 }

@@ -39,7 +39,7 @@ func submodule(module, name string) string {
 }
 
 // importPython follows an import. Each of members may be a module too.
-func (s *scene) importPython(l launch, name value.Alt, members []string) {
+func (s *scene) importPython(l launch, name *value.Alt, members []string) {
 	text, isLiteral := name.Literal()
 	if !isLiteral {
 		s.gap(reason.CodeChosenAtRunTime, "")
@@ -66,7 +66,7 @@ func (s *scene) importPython(l launch, name value.Alt, members []string) {
 	switch top, _, _ := strings.Cut(text, "."); {
 	case found || isStandardModule(top):
 	case isIdentifier(top):
-		s.can(evidence.Capability{Kind: evidence.Dependency, Target: top})
+		s.can(Identity{Kind: evidence.Dependency, Target: top})
 	case s.bases == nil && !s.alone:
 		s.gap(reason.ImportNotResolved, "")
 	}
@@ -144,7 +144,7 @@ func (s *scene) inlineDependencies(m *module) {
 	if list := scriptMetadata().FindSubmatchIndex(source); list != nil {
 		for _, item := range quotedString().FindAllIndex(source[list[2]:list[3]], -1) {
 			start, end := list[2]+item[0], list[2]+item[1]
-			s.inScript(fact{Fact: script.Fact{Offset: start}, in: m}).fetchesPackage(value.String(string(source[start+1:end-1])), pipSpecifier)
+			s.atOffset(m, start).fetchesPackage(value.String(string(source[start+1:end-1])), pipSpecifier)
 		}
 	}
 }

@@ -19,7 +19,7 @@ type module struct {
 	path    string
 	dialect script.Dialect
 	program *script.Program
-	facts   []fact
+	facts   []*fact
 	// calls lists the functions of other files whose facts are among facts.
 	calls []function
 }
@@ -58,10 +58,12 @@ func (s *scene) module(e *snapshot.Entry, dialect script.Dialect, depth int) *mo
 
 // linked gives a module its own facts.
 func (s *scene) linked(m *module, depth int) *module {
-	m.facts = make([]fact, 0, len(m.program.Facts))
-	for _, f := range m.program.Facts {
+	facts := make([]fact, len(m.program.Facts))
+	m.facts = make([]*fact, len(facts))
+	for i, f := range m.program.Facts {
 		f.Target, f.Dir = s.link(m, f.Target, depth), s.link(m, f.Dir, depth)
-		m.facts = append(m.facts, fact{Fact: f, in: m})
+		facts[i] = fact{Fact: f, in: m}
+		m.facts[i] = &facts[i]
 	}
 	return m
 }
@@ -139,7 +141,7 @@ func (s *scene) imported(m *module, name string) *snapshot.Entry {
 
 // borrow adds what the functions of imported files do with the arguments that this one gives them.
 func (s *scene) borrow(m *module, depth int) {
-	open := map[function][]fact{}
+	open := map[function][]*fact{}
 	paths := map[string]string{}
 	for _, name := range importedNames(m) {
 		if _, seen := paths[name]; seen {
@@ -153,7 +155,7 @@ func (s *scene) borrow(m *module, depth int) {
 			}
 		}
 	}
-	maps.DeleteFunc(open, func(_ function, facts []fact) bool { return len(facts) > maxBorrowed })
+	maps.DeleteFunc(open, func(_ function, facts []*fact) bool { return len(facts) > maxBorrowed })
 	if len(open) == 0 {
 		return
 	}
@@ -168,7 +170,7 @@ func (s *scene) borrow(m *module, depth int) {
 		from := open[callee][call.Index]
 		if key := call.Key(); !seen[key] {
 			call.Target, call.Dir = s.link(m, call.Target, linkDepth), s.link(m, call.Dir, linkDepth)
-			seen[key], m.facts = true, append(m.facts, fact{call.Fact, from.in, append([]evidence.Location{m.at(call.Offset)}, from.through...)})
+			seen[key], m.facts = true, append(m.facts, &fact{call.Fact, from.in, append([]evidence.Location{m.at(call.Offset)}, from.through...)})
 		}
 		if !slices.Contains(m.calls, callee) {
 			m.calls = append(m.calls, callee)
@@ -180,8 +182,8 @@ func (s *scene) borrow(m *module, depth int) {
 const maxBorrowed = 24
 
 // open returns the facts of the exported functions that depend on their parameters.
-func (m *module) open() map[string][]fact {
-	open := map[string][]fact{}
+func (m *module) open() map[string][]*fact {
+	open := map[string][]*fact{}
 	for _, f := range m.facts {
 		if f.Function != "" {
 			open[f.Function] = append(open[f.Function], f)

@@ -70,7 +70,7 @@ func leadingOptions(args []value.Value, valued string) options {
 const maxCluster = 16
 
 func isOption(arg value.Value) bool {
-	return len(arg) > 0 && !slices.ContainsFunc(arg, func(a value.Alt) bool {
+	return len(arg) > 0 && !slices.ContainsFunc(arg, func(a *value.Alt) bool {
 		return !strings.HasPrefix(a.Prefix(), "-") || a.Prefix() == "-" && len(a.Parts) == 1
 	})
 }

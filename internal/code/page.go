@@ -34,8 +34,7 @@ func (f *Follower) Page(scope Scope, text *host.Text, md document.Markdown, base
 	if p.state != nil {
 		p.state.finish()
 	}
-	s.node.known = nil
-	return Page{s.node}
+	return Page{s.node.finished()}
 }
 
 // Instruction is a page that the model is led to, or a script that a page names.
@@ -47,25 +46,25 @@ type Instruction struct {
 
 // Instructions follows what a component's pages tell the model to run.
 func (f *Follower) Instructions(scope Scope, instructions []Instruction) Result {
-	start, scripts := &node{}, &node{}
-	started := map[string]bool{}
+	first, scripts := &node{}, &node{}
+	started := map[*snapshot.Entry]bool{}
 	for _, in := range instructions {
 		if in.Script == nil {
-			start.edges = append(start.edges, edge{via: in.Via, ready: in.Page.node})
+			first.edges = append(first.edges, edge{via: in.Via, ready: in.Page.node})
 			for _, e := range in.Page.node.edges {
-				started[e.path] = true
+				started[e.file] = true
 			}
 		}
 	}
 	for _, in := range instructions {
-		if in.Script != nil && !started[in.Script.Path] {
+		if in.Script != nil && !started[in.Script] {
 			s := f.scene(scripts, scope, in.Via[len(in.Via)-1])
 			s.via = in.Via[:len(in.Via)-1]
-			s.start(in.Script, "", []value.Value{anyArguments})
+			s.start(in.Script, "", unknownArguments)
 		}
 	}
-	start.edges = append(start.edges, edge{ready: scripts})
-	return f.walk(start)
+	first.edges = append(first.edges, edge{ready: scripts})
+	return f.walk(first)
 }
 
 type page struct {
@@ -149,7 +148,7 @@ func (p *page) commands(code []byte, line int) {
 		})
 	}
 	if p.state == nil {
-		p.state = newShellState(p.scene, nil, []value.Value{anyArguments})
+		p.state = newShellState(p.scene, nil, unknownArguments)
 		for name, folder := range p.roots {
 			p.state.vars[name] = value.InSnapshot(folder)
 		}

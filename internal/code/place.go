@@ -73,7 +73,7 @@ func (s *scene) absolute(v value.Value) value.Value {
 }
 
 // spell returns where a path is anchored, if anywhere, and the rest of it as text.
-func (s *scene) spell(a value.Alt) (p place, text string) {
+func (s *scene) spell(a *value.Alt) (p place, text string) {
 	fresh := true
 	for _, part := range a.Parts {
 		anchor, rest := "", ""
@@ -213,7 +213,7 @@ func (s *scene) touches(kind evidence.CapabilityKind, v value.Value) {
 	if len(v) == 0 {
 		v = value.Opaque
 	}
-	v = v.Without(func(a value.Alt) bool {
+	v = v.Without(func(a *value.Alt) bool {
 		text, isLiteral := a.Literal()
 		return isLiteral && (text == "" || text == ":memory:" || len(text) == 1 && (isDigit(text[0]) || text == "-")) || isStream(a.Prefix())
 	})
@@ -222,7 +222,7 @@ func (s *scene) touches(kind evidence.CapabilityKind, v value.Value) {
 			p = s.readsOwn(p)
 		}
 		target, certainty, from := s.target(p)
-		s.can(evidence.Capability{Kind: kind, Target: target, Certainty: certainty, From: from})
+		s.can(Identity{Kind: kind, Target: target, Certainty: certainty, From: from})
 	}
 }
 
@@ -288,7 +288,7 @@ func (s *scene) matching(p place) []snapshot.Found {
 }
 
 // origin says where the unknown part of a value comes from.
-func (s *scene) origin(a value.Alt) string {
+func (s *scene) origin(a *value.Alt) string {
 	for _, part := range a.Parts {
 		if from := s.originOf(part); from != "" {
 			return from

@@ -101,11 +101,11 @@ func (c invocation) byName(name string) value.Value {
 	return fromProgram
 }
 
-func (c invocation) byPath(a value.Alt) (out value.Value) {
+func (c invocation) byPath(a *value.Alt) (out value.Value) {
 	if !slices.ContainsFunc(a.Parts, func(p value.Part) bool { return p.Kind == value.Text && strings.Contains(p.Text, "/") }) {
 		return c.unknown(c.origin(a))
 	}
-	for _, p := range c.places(value.Value{a}) {
+	for _, p := range c.places(a.Value()) {
 		name := strings.TrimSuffix(path.Base(p.path()), ".exe")
 		folder := path.Base(path.Dir(p.path()))
 		switch found := c.candidates(c.onPage(p), ""); {
@@ -134,7 +134,7 @@ func (c invocation) byPath(a value.Alt) (out value.Value) {
 // unknown records a program that is named at run time. One that is handed a script of the package is taken to run it.
 func (c invocation) unknown(from string) value.Value {
 	if from != placeholder {
-		c.can(evidence.Capability{Kind: evidence.Exec, From: from})
+		c.can(Identity{Kind: evidence.Exec, From: from})
 	}
 	if operands := leadingOptions(c.args, "").operands; len(operands) > 0 {
 		for _, p := range c.places(operands[0]) {
@@ -157,7 +157,7 @@ func (s *scene) runsProgram(name string) {
 	if !isProgramName(name) {
 		name = ""
 	}
-	s.can(evidence.Capability{Kind: evidence.Exec, Target: name})
+	s.can(Identity{Kind: evidence.Exec, Target: name})
 }
 
 func isProgramName(name string) bool {

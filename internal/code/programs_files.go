@@ -67,7 +67,7 @@ func addFileTools(t programTable) {
 	})
 	t.add("mktemp", func(c invocation) value.Value {
 		given := parseOptions(c.args, "-p")
-		file := value.Concat(nth(append(given.values("-p --tmpdir"), value.Of(value.Temp, "")), 0), value.Slash, value.Opaque)
+		file := value.Concat(nth(append(given.values("-p --tmpdir"), value.TempFolder), 0), value.Slash, value.Opaque)
 		if template := nth(given.operands, 0); template != nil && !given.has("-t -p --tmpdir") {
 			file = value.Concat(editEnd(template, func(text string) (string, bool) { return strings.Split(text, "XXX")[0], true }), value.Opaque)
 		}

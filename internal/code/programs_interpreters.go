@@ -63,13 +63,13 @@ func (c invocation) interpretInput(lang language, args []value.Value) (out value
 	for _, a := range c.stdin {
 		switch {
 		case isWritten(a) && lang == languageShell:
-			out = value.Either(out, c.inline(value.Value{a}, lang, append([]value.Value{value.Opaque}, args...)))
+			out = value.Either(out, c.inline(a.Value(), lang, append([]value.Value{value.Opaque}, args...)))
 		case isWritten(a) && lang.isJavaScript():
-			c.inline(value.Value{a}, lang, append([]value.Value{value.String("-")}, args...))
+			c.inline(a.Value(), lang, append([]value.Value{value.String("-")}, args...))
 		case isWritten(a):
-			c.inline(value.Value{a}, lang, args)
+			c.inline(a.Value(), lang, args)
 		case c.bases == nil || c.origin(a) != value.FromInput:
-			c.evaluate(value.Value{a}, lang, args)
+			c.evaluate(a.Value(), lang, args)
 		}
 	}
 	return out.OrOpaque()
@@ -164,7 +164,7 @@ func (c invocation) pythonMain(name value.Value, args []value.Value) value.Value
 		c.gap(reason.CodeChosenAtRunTime, "")
 	default:
 		if !c.ownPythonMain(strings.ReplaceAll(text, ".", "/"), args) {
-			c.can(evidence.Capability{Kind: evidence.Dependency, Target: top})
+			c.can(Identity{Kind: evidence.Dependency, Target: top})
 		}
 	}
 	return value.Derived(value.Either(c.stdin, fromProgram)[:1])

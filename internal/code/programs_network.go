@@ -67,7 +67,7 @@ func addNetworkClients(t programTable) {
 	})
 	t.add("aws az gcloud gsutil kubectl", func(c invocation) value.Value {
 		if given := parseOptions(c.args, ""); len(given.operands) > 0 && !given.has("--help") && !oneOf(given.word(0), "config configure version help") {
-			c.can(evidence.Capability{Kind: evidence.Network, From: c.name + "'s settings"})
+			c.can(Identity{Kind: evidence.Network, From: c.name + "'s settings"})
 		}
 		return fromNetwork
 	})
@@ -202,7 +202,7 @@ func (c invocation) gitRemote(remote value.Value, isAddress bool) {
 	case isAddress || strings.Contains(remote.Prefix(), "://"):
 		c.fetches(remote, false)
 	default:
-		c.can(evidence.Capability{Kind: evidence.Network, From: "the repository's remotes"})
+		c.can(Identity{Kind: evidence.Network, From: "the repository's remotes"})
 	}
 }
 

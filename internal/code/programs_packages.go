@@ -7,6 +7,7 @@ import (
 
 	"github.com/waybill-dev/waybill/evidence"
 	"github.com/waybill-dev/waybill/internal/code/value"
+	"github.com/waybill-dev/waybill/internal/document"
 	"github.com/waybill-dev/waybill/internal/lazy"
 	"github.com/waybill-dev/waybill/internal/reason"
 	"github.com/waybill-dev/waybill/internal/snapshot"
@@ -82,10 +83,10 @@ func (s *scene) fetchesPackage(v value.Value, split specifier) {
 	for _, a := range v {
 		text, _ := mark(a)
 		name, pinned := split(text)
-		c := evidence.Capability{Kind: evidence.Dependency, Unpinned: !pinned, From: s.origin(a)}
+		c := Identity{Kind: evidence.Dependency, Unpinned: !pinned, From: s.origin(a)}
 		switch address := strings.TrimPrefix(a.Prefix(), "git+"); {
 		case strings.Contains(address, "://"):
-			s.fetches(value.Value{a}.After(len(a.Prefix())-len(address)), false)
+			s.fetches(a.Value().After(len(a.Prefix())-len(address)), false)
 			c.From, c.Unpinned = value.FromNetwork, !exactVersion().MatchString(text[strings.LastIndexAny(text, "@#")+1:])
 			s.can(c)
 			continue
@@ -104,12 +105,12 @@ var Caches = map[string]string{"npm": "~/.npm/", "npx": "~/.npm/", "bun": "~/.bu
 
 func (c invocation) usesCache() {
 	if folder := Caches[c.name]; folder != "" {
-		c.can(evidence.Capability{Kind: evidence.Write, Target: folder, Certainty: evidence.Prefix})
+		c.can(Identity{Kind: evidence.Write, Target: folder, Certainty: evidence.Prefix})
 	}
 }
 
 func (s *scene) usesRegistry() {
-	s.can(evidence.Capability{Kind: evidence.Network, From: FromRegistrySettings})
+	s.can(Identity{Kind: evidence.Network, From: FromRegistrySettings})
 }
 
 // runPackage follows npx and its like, which fetch a package unless the project has it.
@@ -186,7 +187,7 @@ func (c invocation) installNodePackages(given options, locked bool) {
 	}
 	if len(given.operands) == 0 {
 		c.usesRegistry()
-		c.can(evidence.Capability{Kind: evidence.Dependency, From: "package.json", Unpinned: !locked})
+		c.can(Identity{Kind: evidence.Dependency, From: "package.json", Unpinned: !locked})
 	}
 	if !given.has("-g --global") {
 		c.touchesUnder(evidence.Write, value.String("node_modules"))
@@ -217,7 +218,7 @@ func (c invocation) packageScript(name value.Value, args []value.Value) value.Va
 			c.ownScript("pre"+text, nil)
 			c.ownScript(text, args)
 			c.ownScript("post"+text, nil)
-		} else if c.bases == nil && slices.ContainsFunc(c.dir, func(dir value.Alt) bool { return dir.Has(value.Root) }) {
+		} else if c.bases == nil && slices.ContainsFunc(c.dir, func(dir *value.Alt) bool { return dir.Has(value.Root) }) {
 			c.gap(reason.CodeChosenAtRunTime, "")
 		}
 	}
@@ -241,20 +242,20 @@ func (c invocation) ownScript(name string, args []value.Value) {
 		if line.Str() == "" {
 			continue
 		}
-		text := line.Text
-		if len(args) > 0 {
-			text += ` "$@"`
-		}
-		inner := scene{Follower: c.Follower, setting: c.setting, at: line.At(), excerpt: excerpt{whole: line.Text}}
-		inner.dir = value.InSnapshot(folder)
+		inside := c.setting
+		inside.dir = value.InSnapshot(folder)
 		c.node.files = append(c.node.files, line.At().Path)
-		c.node.edges = append(c.node.edges, edge{
-			via: c.chain(), path: line.At().Path + name, key: inner.key(line.At().Path+"\x00"+name, args),
-			make: func(n *node) {
-				inner.with(func(s *scene) { s.node = n }).inline(value.String(text), languageShell, append([]value.Value{value.Opaque}, args...))
-			},
-		})
+		c.node.edges = append(c.node.edges, edge{via: c.chain(), start: newStart(inside, unit{script: line}, languageShell, args)})
 	}
+}
+
+func (s *scene) packageScript(line *document.Node, args []value.Value) {
+	text := line.Text
+	if len(args) > 0 {
+		text += ` "$@"`
+	}
+	s.at, s.excerpt = line.At(), excerpt{whole: line.Text}
+	s.inline(value.String(text), languageShell, append([]value.Value{value.Opaque}, args...))
 }
 
 const pipValued = `-r --requirement -c --constraint -i --index-url --extra-index-url --index --default-index -f --find-links -e --editable -t --target
@@ -267,7 +268,7 @@ func runPip(c invocation) value.Value {
 	}
 	c.usesRegistry()
 	if c.usesCache(); strings.HasPrefix(c.name, "pip") {
-		c.touchesUnder(evidence.Write, value.Of(value.Temp, ""))
+		c.touchesUnder(evidence.Write, value.TempFolder)
 	}
 	for _, p := range given.operands[1:] {
 		c.fetchesPackage(p, pipSpecifier)

@@ -2,9 +2,7 @@ package code
 
 import (
 	"bytes"
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/waybill-dev/waybill/evidence"
@@ -15,9 +13,10 @@ import (
 
 var (
 	// inProject is the user's project, where a host starts most code.
-	inProject = value.Of(value.Cwd, "")
+	inProject = value.StartFolder
 	// anyArguments ends a list of arguments of which the rest is not known.
-	anyArguments = value.Refer(value.Arg, value.Ref{Rest: true})
+	anyArguments     = value.Refer(value.Arg, value.Ref{Rest: true})
+	unknownArguments = []value.Value{anyArguments}
 
 	fromInput     = value.Of(value.Unknown, value.FromInput)
 	fromNetwork   = value.Of(value.Unknown, value.FromNetwork)
@@ -36,13 +35,16 @@ type setting struct {
 	env map[string]value.Value
 }
 
-// key returns text that is equal for equal starts of one file.
-func (s setting) key(file string, args []value.Value) string {
-	values := append([]value.Value{s.dir}, args...)
-	for _, name := range slices.Sorted(maps.Keys(s.env)) {
-		values = append(values, value.List(value.Item{Value: value.String(name)}, value.Item{Value: s.env[name]}))
+// key returns a number that is equal for equal settings.
+func (s setting) key() uint64 {
+	var env uint64
+	for name, v := range s.env {
+		env += value.MixText(value.Key(v), name)
 	}
-	return file + "\x00" + s.root + "\x00" + strconv.FormatBool(s.project) + strconv.FormatUint(value.Key(values...), 36)
+	if s.project {
+		env++
+	}
+	return value.Mix(value.MixText(value.Key(s.dir), s.root), env)
 }
 
 // scene is a place in some code, where findings are recorded.
@@ -78,20 +80,24 @@ func (s *scene) chain() []evidence.Location { return append(slices.Clip(s.via), 
 
 // variable returns what an environment variable holds.
 func (s *scene) variable(name string) value.Value {
-	if v, isSet := s.env[name]; isSet {
+	if v, isKnown := s.knownVariable(name); isKnown {
 		return v
 	}
-	switch {
-	case isRootVariable(name) && !s.project:
-		return value.InSnapshot(s.root)
-	case isProjectVariable(name) && s.project:
-		return value.InSnapshot(s.root)
-	case isProjectVariable(name):
-		return inProject
-	case name == "PWD":
-		return s.dir
-	}
 	return value.Variable(name)
+}
+
+// knownVariable returns a variable that the package or its host sets.
+func (s *scene) knownVariable(name string) (v value.Value, isKnown bool) {
+	if v, isSet := s.env[name]; isSet {
+		return v, true
+	}
+	switch {
+	case isRootVariable(name) && !s.project, s.project && isProjectVariable(name):
+		return value.InSnapshot(s.root), true
+	case isProjectVariable(name):
+		return inProject, true
+	}
+	return s.dir, name == "PWD"
 }
 
 func isRootVariable(name string) bool { return strings.HasSuffix(name, "PLUGIN_ROOT") }
@@ -101,7 +107,7 @@ func isProjectVariable(name string) bool {
 }
 
 // can records a capability.
-func (s *scene) can(c evidence.Capability) {
+func (s *scene) can(c Identity) {
 	if c.Target == "" {
 		c.Certainty = evidence.UnknownTarget
 	} else if c.Certainty == "" {
@@ -110,16 +116,18 @@ func (s *scene) can(c evidence.Capability) {
 	if c.Certainty == evidence.Literal && c.Kind != evidence.Eval {
 		c.From = ""
 	}
-	if s.node.known[Identify(c)] {
+	if s.node.known == nil {
+		s.node.known = map[Key]struct{}{}
+	}
+	key := c.key()
+	if !isNew(s.node.known, key) {
 		return
 	}
-	if s.node.known == nil {
-		s.node.known = map[Identity]bool{}
+	if masked := redact.MaskTokens(c.Target); masked != c.Target {
+		c.Target = masked
+		key = c.key()
 	}
-	s.node.known[Identify(c)] = true
-	c.Target = redact.MaskTokens(c.Target)
-	c.Class, c.At, c.Via, c.Excerpt = evidence.Resolved, s.at, s.chain(), s.excerpt.String()
-	s.node.uses = append(s.node.uses, c)
+	s.node.uses = append(s.node.uses, &finding{c, key, evidence.Resolved, s.at, s.via, s.excerpt})
 }
 
 // gap records code that is not followed, once for each file and cause.
@@ -173,20 +181,20 @@ func (s *scene) readsEnv(names value.Value) {
 		switch prefix := a.Prefix(); {
 		case isSet || isRootVariable(name) || isProjectVariable(name):
 		case isLiteral && isIdentifier(name):
-			s.can(evidence.Capability{Kind: evidence.Env, Target: name})
+			s.can(Identity{Kind: evidence.Env, Target: name})
 		case isLiteral:
 		case len(prefix) > 2 && isIdentifier(prefix):
-			s.can(evidence.Capability{Kind: evidence.Env, Target: prefix, Certainty: evidence.Prefix})
+			s.can(Identity{Kind: evidence.Env, Target: prefix, Certainty: evidence.Prefix})
 		default:
-			s.can(evidence.Capability{Kind: evidence.Env})
+			s.can(Identity{Kind: evidence.Env})
 		}
 	}
 }
 
 // evaluates records that text made at run time is run as code.
-func (s *scene) evaluates(code value.Alt, lang language) {
+func (s *scene) evaluates(code *value.Alt, lang language) {
 	from := s.origin(code)
-	s.can(evidence.Capability{Kind: evidence.Eval, Target: string(lang), From: from, Unpinned: from == value.FromNetwork})
+	s.can(Identity{Kind: evidence.Eval, Target: string(lang), From: from, Unpinned: from == value.FromNetwork})
 }
 
 func isIdentifier(name string) bool {

@@ -1,6 +1,7 @@
 package code
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -9,6 +10,7 @@ import (
 	"github.com/waybill-dev/waybill/internal/code/script"
 	"github.com/waybill-dev/waybill/internal/code/value"
 	"github.com/waybill-dev/waybill/internal/reason"
+	"github.com/waybill-dev/waybill/internal/snapshot"
 )
 
 // launch is a module that was started with some arguments.
@@ -25,55 +27,92 @@ func (s *scene) scriptText(text string, holes holes, dialect script.Dialect, arg
 	s.script(launch{m, args, holes})
 }
 
+// scriptFile records what a file does. What its arguments have no part in is shared by all that start it.
+func (s *scene) scriptFile(e *snapshot.Entry, l launch) {
+	if len(l.args) == 1 && isAnyArguments(l.args[0]) {
+		s.script(l)
+		return
+	}
+	s.node.always = s.nodes.Get(startKey{unit{file: e}, value.Mix(s.key(), uint64(l.dialect))}, func() *node {
+		always := s.with(func(s *scene) { s.node = &node{} })
+		always.wholeScript(l.module)
+		always.doesEach(l, func(f *fact) bool { return !f.takesArguments() })
+		return always.node.finished()
+	})
+	s.doesEach(l, (*fact).takesArguments)
+}
+
+func (f *fact) takesArguments() bool {
+	return f.Op == script.Import || f.Op == script.Load || f.Op == script.Evaluate || f.Target.Holds(1<<value.Arg) || f.Dir.Holds(1<<value.Arg)
+}
+
 // script records what a module does.
 func (s *scene) script(l launch) {
-	if problem := l.program.Problem; problem != nil && problem.TooComplex {
-		s.inScript(fact{Fact: script.Fact{Offset: problem.Offset}, in: l.module}).gap(reason.CodeTooComplex, "")
+	s.wholeScript(l.module)
+	s.doesEach(l, func(*fact) bool { return true })
+}
+
+// wholeScript records what is true of a module, rather than of one of its facts.
+func (s *scene) wholeScript(m *module) {
+	if problem := m.program.Problem; problem != nil && problem.TooComplex {
+		s.atOffset(m, problem.Offset).gap(reason.CodeTooComplex, "")
 	} else if problem != nil && s.bases == nil {
-		s.inScript(fact{Fact: script.Fact{Offset: problem.Offset}, in: l.module}).gap(reason.SyntaxError, "")
+		s.atOffset(m, problem.Offset).gap(reason.SyntaxError, "")
 	}
-	if l.dialect == script.Python {
-		s.inlineDependencies(l.module)
+	if m.dialect == script.Python {
+		s.inlineDependencies(m)
 	}
-	s.node.calls = append(s.node.calls, l.calls...)
-	open := map[string][]fact{}
+	s.node.calls = append(s.node.calls, m.calls...)
+}
+
+// doesEach records some of a module's facts. Those of an exported function wait until it is known that nothing calls it.
+func (s *scene) doesEach(l launch, wanted func(*fact) bool) {
+	open := map[string][]*fact{}
+	inner := new(scene)
 	for _, f := range l.facts {
 		switch {
+		case !wanted(f):
 		case f.Function == "" || (l.path == "" || s.alone) && !f.Optional:
-			s.inScript(f).does(l, f)
+			inner.enter(s, f).does(l, f)
 		case !f.Optional:
 			open[f.Function] = append(open[f.Function], f)
 		}
 	}
-	for name, facts := range open {
-		if s.node.uncalled == nil {
-			s.node.uncalled = map[string]func() *node{}
-		}
-		s.node.uncalled[name] = sync.OnceValue(func() *node {
-			later := s.with(func(s *scene) { s.node = &node{} })
-			for _, f := range facts {
-				later.inScript(f).does(l, f)
+	for _, name := range slices.Sorted(maps.Keys(open)) {
+		s.node.uncalled = append(s.node.uncalled, openFunction{function{l.path, name}, sync.OnceValue(func() *node {
+			later, inner := s.with(func(s *scene) { s.node = &node{} }), new(scene)
+			for _, f := range open[name] {
+				inner.enter(later, f).does(l, f)
 			}
-			return later.node
-		})
+			return later.node.finished()
+		})})
 	}
 }
 
-// inScript returns the scene at a fact.
-func (s *scene) inScript(f fact) *scene {
-	inner := *s
-	for _, at := range append(slices.Clip(f.through), f.in.at(f.Offset)) {
-		if at.Path == "" {
-			at = s.lineOfCode(at.Line)
+// enter makes this the scene at a fact of code that outer runs. Facts are many, and take turns with one scene.
+func (s *scene) enter(outer *scene, f *fact) *scene {
+	*s = *outer
+	s.via, s.at = f.through, f.in.at(f.Offset)
+	if f.in.path == "" {
+		s.at = outer.lineOfCode(s.at.Line)
+	}
+	if len(outer.via) > 0 || len(f.through) > 0 && f.through[0].Path == "" {
+		s.via = slices.Concat(outer.via, f.through)
+		for i, at := range s.via[len(outer.via):] {
+			if at.Path == "" {
+				s.via[len(outer.via)+i] = outer.lineOfCode(at.Line)
+			}
 		}
-		inner.via, inner.at = append(slices.Clip(inner.via), at), at
 	}
-	inner.via = inner.via[:len(inner.via)-1]
-	if f.in.path != "" || s.codeLine > 0 {
-		inner.excerpt = excerpt{source: f.in.program.Source(), offset: f.Offset}
+	if f.in.path != "" || outer.codeLine > 0 {
+		s.excerpt = excerpt{source: f.in.program.Source(), offset: f.Offset}
 	}
-	inner.codeLine, inner.declared = 0, s.declared && f.in.path == ""
-	return &inner
+	s.codeLine, s.declared = 0, outer.declared && f.in.path == ""
+	return s
+}
+
+func (s *scene) atOffset(m *module, offset int) *scene {
+	return new(scene).enter(s, &fact{Fact: script.Fact{Offset: offset}, in: m})
 }
 
 // lineOfCode returns where a line of code that was given as text is written.
@@ -85,10 +124,14 @@ func (s *scene) lineOfCode(line int) evidence.Location {
 }
 
 // does records one fact.
-func (s *scene) does(l launch, f fact) {
+func (s *scene) does(l launch, f *fact) {
 	target := s.atRunTime(l, f.Target)
+	// A path takes a link for something unknown by itself, and most facts are about paths.
+	if f.Op != script.ReadFile && f.Op != script.WriteFile && f.Op != script.DeleteFile {
+		target = withoutLinks(target)
+	}
 	if len(f.Dir) > 0 {
-		s.dir = s.absolute(s.atRunTime(l, f.Dir))
+		s.dir = s.absolute(withoutLinks(s.atRunTime(l, f.Dir)))
 	}
 	switch f.Op {
 	case script.Spawn:
@@ -130,9 +173,9 @@ func (s *scene) commandLine(line value.Value) {
 	s.runsProgram("sh")
 	for _, a := range line.OrOpaque() {
 		if _, isLiteral := a.Literal(); isLiteral || isWritten(a) {
-			s.inline(value.Value{a}, languageShell, nil)
+			s.inline(a.Value(), languageShell, nil)
 		} else {
-			s.run([]value.Value{{a}}, value.Opaque)
+			s.run([]value.Value{a.Value()}, value.Opaque)
 		}
 	}
 }
@@ -141,7 +184,7 @@ func (s *scene) commandLine(line value.Value) {
 func (s *scene) evaluate(code value.Value, lang language, args []value.Value) {
 	for _, a := range code.OrOpaque() {
 		if _, isLiteral := a.Literal(); isLiteral {
-			s.inline(value.Value{a}, lang, args)
+			s.inline(a.Value(), lang, args)
 		} else if file, isContent := a.Only(value.Content); isContent && s.isShipped(file.Ref.Path) {
 			s.load(file.Ref.Path, lang, args)
 		} else {
@@ -152,16 +195,14 @@ func (s *scene) evaluate(code value.Value, lang language, args []value.Value) {
 
 // atRunTime fills in what a script has from the process that starts it.
 func (s *scene) atRunTime(l launch, v value.Value) value.Value {
-	v = value.Substitute(v, 1<<value.Arg|1<<value.Env|1<<value.Cwd|1<<value.Link, func(part value.Part) (value.Value, bool) {
+	v = value.Substitute(v, 1<<value.Arg|1<<value.Env|1<<value.Cwd, func(part value.Part) (value.Value, bool) {
 		switch part.Kind {
 		case value.Arg:
 			return l.argument(part.Ref), true
 		case value.Env:
-			return s.variable(part.Text), true
+			return s.knownVariable(part.Text)
 		case value.Cwd:
-			return s.dir, true
-		case value.Link:
-			return value.Opaque, true
+			return s.dir, len(s.dir) != 1 || s.dir[0] != inProject[0]
 		default:
 			return nil, false
 		}
@@ -172,6 +213,10 @@ func (s *scene) atRunTime(l launch, v value.Value) value.Value {
 	return value.Substitute(v, 1<<value.Text, func(part value.Part) (value.Value, bool) {
 		return l.holes.fill(part.Text), strings.Contains(part.Text, marker)
 	})
+}
+
+func withoutLinks(v value.Value) value.Value {
+	return value.Substitute(v, 1<<value.Link, func(value.Part) (value.Value, bool) { return value.Opaque, true })
 }
 
 func (l launch) argument(ref *value.Ref) value.Value {

@@ -270,7 +270,7 @@ func (c *shellCode) loopVariable(loop syntax.Loop) {
 func (c *shellCode) loop(node syntax.Node, body func()) {
 	start, end := min(int(node.Pos().Offset()), len(c.text)), min(int(node.End().Offset()), len(c.text))
 	if start < end && bytes.Contains(c.text[start:end], []byte("shift")) {
-		c.set("@", listOf([]value.Value{anyArguments}))
+		c.set("@", listOf(unknownArguments))
 	}
 	isOutermost, before := !c.looping, len(c.undo)
 	c.looping = true

@@ -60,7 +60,7 @@ func (c *shellCode) command(s *scene, argv []value.Value, stdin value.Value) (ou
 	}
 	if len(argv[0]) > 1 {
 		for _, a := range argv[0] {
-			out = value.Either(out, c.command(s, append([]value.Value{{a}}, argv[1:]...), stdin))
+			out = value.Either(out, c.command(s, append([]value.Value{a.Value()}, argv[1:]...), stdin))
 		}
 		return out
 	}
@@ -106,7 +106,7 @@ func (c *shellCode) setsVariables(name string, args []value.Value, stdin value.V
 		count, err := strconv.Atoi(nth(args, 0).Text())
 		c.set("@", c.eachArguments(func(rest []value.Value) value.Value {
 			if len(args) > 0 && err != nil {
-				return listOf([]value.Value{anyArguments})
+				return listOf(unknownArguments)
 			}
 			return listOf(after(rest, max(count, 1)))
 		}))
@@ -136,7 +136,7 @@ func (c *shellCode) setsVariables(name string, args []value.Value, stdin value.V
 }
 
 func (c *shellCode) changeFolder(s *scene, operands []value.Value) {
-	folder := value.Of(value.Home, "")
+	folder := value.HomeFolder
 	if len(operands) > 0 {
 		folder = s.absolute(operands[0])
 	}
@@ -191,7 +191,7 @@ func (c *shellCode) evaluate(s *scene, code, stdin value.Value) (out value.Value
 		case s.depth > maxDepth:
 			s.gap(reason.CodeTooComplex, "")
 		case len(holes) > 0 && !isWritten(a):
-			s.evaluate(value.Value{a}, languageShell, nil)
+			s.evaluate(a.Value(), languageShell, nil)
 		default:
 			s.evaluatesDownloads(holes, languageShell)
 			inner := &shellCode{shellState: c.shellState, holes: holes, base: s.with(func(s *scene) { s.depth += 4 })}
@@ -223,7 +223,7 @@ func (c *shellCode) assign(assign *syntax.Assign) {
 			earlier := c.vars[name][0]
 			v = value.List(slices.Concat(earlier.Items(), v[0].Items())...)
 			if !earlier.IsList() {
-				v = value.List(append([]value.Item{{Value: value.Value{earlier}}}, v[0].Items()...)...)
+				v = value.List(append([]value.Item{{Value: earlier.Value()}}, v[0].Items()...)...)
 			}
 		}
 	case assign.Index != nil:

@@ -123,7 +123,7 @@ func (state *shellState) invoke(f *shellFunction, from *scene, args []value.Valu
 		return value.Opaque
 	}
 	if f.calls++; f.calls > maxCalls {
-		args = []value.Value{anyArguments}
+		args = unknownArguments
 	}
 	code := f.code
 	if from != nil {
@@ -169,7 +169,7 @@ func (state *shellState) finish() {
 		// Callers tend to come after what they call.
 		f := state.defined[len(state.defined)-1]
 		if state.defined = state.defined[:len(state.defined)-1]; f.calls == 0 {
-			state.invoke(f, nil, []value.Value{anyArguments}, fromInput)
+			state.invoke(f, nil, unknownArguments, fromInput)
 		}
 	}
 }

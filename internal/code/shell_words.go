@@ -36,7 +36,7 @@ func (c *shellCode) fields(words []*syntax.Word) value.Value {
 		if len(v) == 1 && v[0].IsList() {
 			items = append(items, v[0].Items()...)
 		} else {
-			items = append(items, value.Item{Value: v, Spread: slices.ContainsFunc(v, func(a value.Alt) bool { return a.IsList() })})
+			items = append(items, value.Item{Value: v, Spread: slices.ContainsFunc(v, func(a *value.Alt) bool { return a.IsList() })})
 		}
 	}
 	return value.List(items...)
@@ -194,7 +194,7 @@ func editEnd(v value.Value, edit func(string) (string, bool)) value.Value {
 		case edited == end:
 			return one
 		default:
-			return value.Concat(value.Value{{Parts: start}}, value.String(edited))
+			return value.Concat(value.OfParts(start), value.String(edited))
 		}
 	})
 }
@@ -368,7 +368,7 @@ func (c *shellCode) expansion(v value.Value, p *syntax.ParamExp) value.Value {
 
 // orDefault adds a default to a value, unless the value cannot be empty.
 func orDefault(v, fallback value.Value) value.Value {
-	if slices.ContainsFunc(v, func(a value.Alt) bool {
+	if slices.ContainsFunc(v, func(a *value.Alt) bool {
 		return a.Prefix() == "" && len(a.Parts) <= 1 && !a.Has(value.Home) && !a.Has(value.Cwd) && !a.Has(value.Temp)
 	}) {
 		return value.Either(v, fallback)

@@ -1,17 +1,20 @@
 package code
 
 import (
-	"maps"
-	"slices"
+	"context"
 
 	"github.com/waybill-dev/waybill/evidence"
+	"github.com/waybill-dev/waybill/internal/code/value"
+	"github.com/waybill-dev/waybill/internal/document"
+	"github.com/waybill-dev/waybill/internal/host"
+	"github.com/waybill-dev/waybill/internal/parallel"
 	"github.com/waybill-dev/waybill/internal/reason"
+	"github.com/waybill-dev/waybill/internal/snapshot"
 )
 
 // node is what one file does when started in one way, or what a declaration or a page does itself.
 type node struct {
-	// uses have a Via that starts inside the node.
-	uses     []evidence.Capability
+	uses     []*finding
 	gaps     []evidence.Gap
 	warnings []evidence.Warning
 	files    []string
@@ -19,119 +22,200 @@ type node struct {
 	edges    []edge
 	// calls lists the functions of other files whose effects the node holds, with its own arguments filled in.
 	calls []function
-	// uncalled gives the effects of a function of this file for callers that are not known.
-	uncalled map[string]func() *node
+	// uncalled gives the effects of the functions of this file for callers that are not known, in order of their names.
+	uncalled []openFunction
+	// always holds what the file does whatever its arguments are.
+	always *node
 
-	path  string
-	known map[Identity]bool
+	// known keeps a node that is being made from recording anything twice.
+	known map[Key]struct{}
+}
+
+func (n *node) finished() *node {
+	n.known = nil
+	return n
 }
 
 type function struct{ path, name string }
 
-// edge leads to a file that is started or imported.
+type openFunction struct {
+	function
+	effects func() *node
+}
+
+// edge leads to a file that is started or imported, or else to a node that exists already.
 type edge struct {
-	via       []evidence.Location
-	path, key string
-	make      func(*node)
-	// ready is set instead when the node exists already.
+	via []evidence.Location
+	*start
 	ready *node
 }
 
-// Identity is what makes two capabilities the same, wherever they are written.
-type Identity struct {
-	Kind         evidence.CapabilityKind
-	Target, From string
-	Certainty    evidence.Certainty
-	Unpinned     bool
+// unit is what can be started: a file, or else a script of a package.json.
+type unit struct {
+	file   *snapshot.Entry
+	script *document.Node
 }
 
-// Identify returns a capability's identity.
-func Identify(c evidence.Capability) Identity {
-	return Identity{c.Kind, c.Target, c.From, c.Certainty, c.Unpinned}
+// start is one way of starting a unit.
+type start struct {
+	setting
+	unit
+	lang language
+	args []value.Value
+	key  startKey
 }
 
-// maxStarts bounds the ways in which one walk starts one file, as a script may start itself with ever new arguments.
-const maxStarts = 200
+type startKey struct {
+	unit
+	values uint64
+}
+
+func newStart(s setting, u unit, lang language, args []value.Value) *start {
+	return &start{s, u, lang, args, startKey{u, value.Mix(value.MixText(s.key(), string(lang)), value.Key(args...))}}
+}
+
+const (
+	// maxStarts bounds the ways in which one walk starts one file.
+	maxStarts = 200
+	// maxRestarts is how often a script that starts itself is followed with its own arguments, which may grow for ever.
+	maxRestarts = 2
+)
 
 // visit is a node with the shortest way to it.
 type visit struct {
-	*node
+	edge
 	parent *visit
-	via    []evidence.Location
+	way    *trail
 }
 
-// chain returns the locations from the start of a walk to the end of via.
-func (v *visit) chain(via []evidence.Location) []evidence.Location {
-	pieces := [][]evidence.Location{via}
+func (v *visit) startsOf(u unit) (count int) {
 	for ; v != nil; v = v.parent {
-		pieces = append(pieces, v.via)
-	}
-	slices.Reverse(pieces)
-	return slices.Compact(slices.Concat(pieces...))
-}
-
-// walk gathers what is reached from a node, breadth first so that each chain is a shortest one.
-func (f *Follower) walk(start *node) Result {
-	var result Result
-	used, seen, starts := map[Identity]bool{}, map[string]bool{}, map[string]int{}
-	called := map[function]bool{}
-	var waiting []*visit
-	for queue := []*visit{{node: start}}; len(queue) > 0; {
-		v := queue[0]
-		queue = queue[1:]
-		for _, use := range v.uses {
-			if !used[Identify(use)] {
-				used[Identify(use)], use.Via = true, v.chain(use.Via)
-				result.Uses = append(result.Uses, use)
-			}
-		}
-		result.Gaps, result.Warnings = append(result.Gaps, v.gaps...), append(result.Warnings, v.warnings...)
-		result.Files, result.Named = append(result.Files, v.files...), append(result.Named, v.named...)
-		for _, call := range v.calls {
-			called[call] = true
-		}
-		for _, e := range v.edges {
-			if e.ready != nil {
-				queue = append(queue, &visit{e.ready, v, e.via})
-				continue
-			} else if seen[e.key] {
-				continue
-			}
-			seen[e.key] = true
-			if starts[e.path]++; starts[e.path] <= maxStarts {
-				queue = append(queue, &visit{f.node(e.key, e.path, e.make), v, e.via})
-			} else if starts[e.path] == maxStarts+1 {
-				result.Gaps = append(result.Gaps, evidence.Gap{Code: string(reason.CodeTooComplex), At: e.via[len(e.via)-1]})
-			}
-		}
-		if len(v.uncalled) > 0 {
-			waiting = append(waiting, v)
-		}
-		if len(queue) == 0 {
-			queue, waiting = uncalled(waiting, called), nil
+		if v.start != nil && v.unit == u {
+			count++
 		}
 	}
-	return result
+	return count
 }
 
-func (f *Follower) node(key, path string, fill func(*node)) *node {
-	return f.nodes.Get(key, func() *node {
-		n := &node{path: path}
-		fill(n)
-		n.known = nil
-		return n
+// walker gathers what is reached from a node, breadth first so that each chain is a shortest one.
+type walker struct {
+	*Follower
+	Result
+	used    map[Key]struct{}
+	seen    map[startKey]bool
+	shared  map[*node]bool
+	starts  map[unit]int
+	called  map[function]bool
+	next    []*visit
+	waiting []*visit
+}
+
+func (f *Follower) walk(from *node) Result {
+	w := &walker{
+		Follower: f, used: map[Key]struct{}{}, seen: map[startKey]bool{}, shared: map[*node]bool{},
+		starts: map[unit]int{}, called: map[function]bool{},
+	}
+	for level := []*visit{{edge: edge{ready: from}}}; len(level) > 0; level, w.next = w.next, nil {
+		w.prepare(level)
+		for _, v := range level {
+			w.gather(v)
+			if always := v.ready.always; always != nil && !w.shared[always] {
+				w.shared[always] = true
+				w.gather(&visit{edge{start: v.start, ready: always}, v.parent, v.way})
+			}
+		}
+		if len(w.next) == 0 {
+			w.visitUncalled()
+		}
+	}
+	return w.Result
+}
+
+// prepare gives each visit its node, on every core if there are many to make.
+func (w *walker) prepare(level []*visit) {
+	const worthSharing = 4
+	var missing []*visit
+	for _, v := range level {
+		if v.ready == nil {
+			if v.ready, _ = w.nodes.Known(v.key); v.ready == nil {
+				missing = append(missing, v)
+			}
+		}
+	}
+	if len(missing) >= worthSharing {
+		_ = parallel.Each(context.Background(), missing, func(_ int, v *visit) { v.ready = w.node(v.start) })
+		return
+	}
+	for _, v := range missing {
+		v.ready = w.node(v.start)
+	}
+}
+
+func (f *Follower) node(from *start) *node {
+	return f.nodes.Get(from.key, func() *node {
+		s := &scene{Follower: f, setting: from.setting, node: &node{}}
+		if from.script != nil {
+			s.packageScript(from.script, from.args)
+		} else {
+			s.at = host.FileStart(from.file.Path)
+			s.read(from.file, from.lang, from.args)
+		}
+		return s.node.finished()
 	})
 }
 
-// uncalled returns the effects of the exported functions that no call was found to.
-func uncalled(visits []*visit, called map[function]bool) []*visit {
-	var more []*visit
-	for _, v := range visits {
-		for _, name := range slices.Sorted(maps.Keys(v.uncalled)) {
-			if !called[function{v.path, name}] {
-				more = append(more, &visit{node: v.uncalled[name](), parent: v})
+func (w *walker) gather(v *visit) {
+	n := v.ready
+	for _, found := range n.uses {
+		if isNew(w.used, found.Key) {
+			w.Uses = append(w.Uses, Use{finding: found, way: v.way})
+		}
+	}
+	w.Gaps, w.Warnings = append(w.Gaps, n.gaps...), append(w.Warnings, n.warnings...)
+	w.Files, w.Named = append(w.Files, n.files...), append(w.Named, n.named...)
+	for _, call := range n.calls {
+		w.called[call] = true
+	}
+	for _, e := range n.edges {
+		if e.ready != nil || w.admits(&e, v) {
+			w.next = append(w.next, &visit{e, v, &trail{v.way, e.via}})
+		}
+	}
+	if len(n.uncalled) > 0 {
+		w.waiting = append(w.waiting, v)
+	}
+}
+
+// admits reports whether an edge starts its file in a new way, of which there are not too many.
+func (w *walker) admits(e *edge, from *visit) bool {
+	if !w.seen[e.key] && w.starts[e.unit] >= maxRestarts && from.startsOf(e.unit) >= maxRestarts {
+		e.start = newStart(e.setting, e.unit, e.lang, unknownArguments)
+	}
+	if w.seen[e.key] {
+		return false
+	}
+	w.seen[e.key] = true
+	if w.starts[e.unit]++; w.starts[e.unit] == maxStarts+1 {
+		w.Gaps = append(w.Gaps, evidence.Gap{Code: string(reason.CodeTooComplex), At: e.via[len(e.via)-1]})
+	}
+	return w.starts[e.unit] <= maxStarts
+}
+
+// visitUncalled goes on to the effects of the exported functions that no call was found to.
+func (w *walker) visitUncalled() {
+	for _, v := range w.waiting {
+		for _, open := range v.ready.uncalled {
+			if !w.called[open.function] {
+				w.next = append(w.next, &visit{edge{ready: open.effects()}, v, v.way})
 			}
 		}
 	}
-	return more
+	w.waiting = nil
+}
+
+// isNew adds a key to a set, and reports whether it was missing.
+func isNew[K comparable](set map[K]struct{}, key K) bool {
+	before := len(set)
+	set[key] = struct{}{}
+	return len(set) > before
 }

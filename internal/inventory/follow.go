@@ -30,8 +30,7 @@ func follow(declared *host.Package, texts *textReferences) *Package {
 		c := &Component{Component: declaration, Files: map[string]evidence.When{}}
 		f.pkg.Components = append(f.pkg.Components, c)
 		for _, capability := range c.Capabilities {
-			capability.When, capability.Via = c.When, []evidence.Location{capability.At}
-			c.Uses = append(c.Uses, capability)
+			c.Uses = append(c.Uses, code.Declared(capability, c.When))
 		}
 		for _, path := range c.Reads {
 			f.reach(c, f.snap.Resolve(path), c.When)
@@ -68,12 +67,13 @@ func (f *follower) reach(c *Component, found snapshot.Found, when evidence.When)
 
 // add gives a component what some code of its can do.
 func (f *follower) add(c *Component, result code.Result, when evidence.When) {
-	known := make(map[Identity]bool, len(c.Uses))
+	known := make(map[code.Key]bool, len(c.Uses))
 	for _, use := range c.Uses {
-		known[Identify(use)] = true
+		known[use.Key] = true
 	}
+	c.Uses = slices.Grow(c.Uses, len(result.Uses))
 	for _, use := range result.Uses {
-		if f.pkg.Coverage.Code = evidence.Complete; !known[Identify(use)] {
+		if f.pkg.Coverage.Code = evidence.Complete; !known[use.Key] {
 			use.When = when
 			c.Uses = append(c.Uses, use)
 		}

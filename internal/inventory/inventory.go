@@ -45,7 +45,7 @@ type Package struct {
 	*host.Package
 	Components []*Component
 	// Unreached holds the capabilities of code that no component reaches.
-	Unreached  []evidence.Capability
+	Unreached  []code.Use
 	References []evidence.Reference
 	Coverage   evidence.Coverage
 }
@@ -56,7 +56,7 @@ type Component struct {
 	// Files maps each file that it runs or reads to the rank at which it does.
 	Files map[string]evidence.When
 	// Uses holds its capabilities, declared and resolved, each once.
-	Uses []evidence.Capability
+	Uses []code.Use
 }
 
 // Take reads a snapshot.

@@ -43,7 +43,7 @@ func (p *Package) Report(excerpts bool) evidence.Package {
 	report := evidence.Package{
 		Root: p.Root, Name: p.Name, Version: p.Version, Type: p.Type, Hosts: NotNil(p.Hosts),
 		Components:   make([]evidence.Component, 0, len(p.Components)),
-		Capabilities: p.Capabilities(),
+		Capabilities: p.Capabilities(excerpts),
 		References:   NotNil(p.References),
 		Warnings:     NotNil(p.Warnings),
 		Gaps:         publicGaps(p.Gaps),
@@ -51,9 +51,6 @@ func (p *Package) Report(excerpts bool) evidence.Package {
 	}
 	for _, c := range p.Components {
 		report.Components = append(report.Components, c.Report(excerpts))
-	}
-	for i := range report.Capabilities {
-		report.Capabilities[i].Excerpt = Excerpt(report.Capabilities[i].Excerpt, excerpts)
 	}
 	return report
 }
@@ -79,23 +76,32 @@ type Identity = code.Identity
 // Identify returns a capability's identity.
 func Identify(c evidence.Capability) Identity { return code.Identify(c) }
 
+// Capability returns a use as it appears in reports.
+func Capability(use code.Use, excerpts bool) evidence.Capability {
+	c := use.Capability(excerpts)
+	c.Excerpt = Excerpt(c.Excerpt, excerpts)
+	return c
+}
+
 // Capabilities returns each of the package's capabilities once, at the highest rank that reaches it.
-// Their excerpts are not masked yet.
-func (p *Package) Capabilities() []evidence.Capability {
-	merged := []evidence.Capability{}
-	index := map[Identity]int{}
-	add := func(use evidence.Capability, id string) {
-		i, known := index[Identify(use)]
+func (p *Package) Capabilities(excerpts bool) []evidence.Capability {
+	type sharedUse struct {
+		code.Use
+		components []string
+	}
+	var merged []sharedUse
+	index := map[code.Key]int{}
+	add := func(use code.Use, id string) {
+		i, known := index[use.Key]
 		switch {
 		case !known:
-			i, use.Components = len(merged), []string{}
-			index[Identify(use)], merged = i, append(merged, use)
+			i = len(merged)
+			index[use.Key], merged = i, append(merged, sharedUse{use, []string{}})
 		case !merged[i].When.AtLeast(use.When):
-			use.Components = merged[i].Components
-			merged[i] = use
+			merged[i].Use = use
 		}
-		if ids := merged[i].Components; id != "" && (len(ids) == 0 || ids[len(ids)-1] != id) {
-			merged[i].Components = append(ids, id)
+		if ids := merged[i].components; id != "" && (len(ids) == 0 || ids[len(ids)-1] != id) {
+			merged[i].components = append(ids, id)
 		}
 	}
 	for _, c := range p.Components {
@@ -106,8 +112,13 @@ func (p *Package) Capabilities() []evidence.Capability {
 	for _, use := range p.Unreached {
 		add(use, "")
 	}
-	slices.SortStableFunc(merged, CompareCapabilities)
-	return merged
+	slices.SortStableFunc(merged, func(a, b sharedUse) int { return CompareUses(a.Use, b.Use) })
+	capabilities := make([]evidence.Capability, len(merged))
+	for i, use := range merged {
+		capabilities[i] = Capability(use.Use, excerpts)
+		capabilities[i].Components = use.components
+	}
+	return capabilities
 }
 
 // kindOrder puts first the kinds that a reviewer asks about first.
@@ -117,13 +128,22 @@ var kindOrder = []evidence.CapabilityKind{
 
 // CompareCapabilities orders capabilities by rank, kind and target, with known targets first.
 func CompareCapabilities(a, b evidence.Capability) int {
-	return cmp.Or(
-		b.When.Rank()-a.When.Rank(),
-		slices.Index(kindOrder, a.Kind)-slices.Index(kindOrder, b.Kind),
-		strings.Compare(string(a.Certainty), string(b.Certainty)),
-		strings.Compare(a.Target, b.Target),
-		strings.Compare(b.From, a.From),
-	)
+	return cmp.Or(b.When.Rank()-a.When.Rank(), compareIdentities(Identify(a), Identify(b)))
+}
+
+// CompareUses is CompareCapabilities for uses.
+func CompareUses(a, b code.Use) int {
+	if a.When != b.When {
+		return b.When.Rank() - a.When.Rank()
+	}
+	return compareIdentities(a.Identity, b.Identity)
+}
+
+func compareIdentities(a, b Identity) int {
+	if a.Kind != b.Kind {
+		return slices.Index(kindOrder, a.Kind) - slices.Index(kindOrder, b.Kind)
+	}
+	return cmp.Or(strings.Compare(string(a.Certainty), string(b.Certainty)), strings.Compare(a.Target, b.Target), strings.Compare(b.From, a.From))
 }
 
 func publicGaps(gaps []host.Gap) []evidence.Gap {

@@ -49,20 +49,41 @@ func Pair[In, Out any](first, second In, work func(In) (Out, error)) (Out, Out, 
 // Memo computes a value once per key, however many goroutines ask. The zero value is ready.
 type Memo[K comparable, V any] struct {
 	mu      sync.Mutex
-	results map[K]func() V
+	results map[K]*memoized[V]
+}
+
+type memoized[V any] struct {
+	once  sync.Once
+	ready atomic.Bool
+	value V
 }
 
 // Get returns the value for key, calling compute if it is the first to ask.
 func (m *Memo[K, V]) Get(key K, compute func() V) V {
 	m.mu.Lock()
-	result, ok := m.results[key]
-	if !ok {
+	result := m.results[key]
+	if result == nil {
 		if m.results == nil {
-			m.results = map[K]func() V{}
+			m.results = map[K]*memoized[V]{}
 		}
-		result = sync.OnceValue(compute)
+		result = new(memoized[V])
 		m.results[key] = result
 	}
 	m.mu.Unlock()
-	return result()
+	result.once.Do(func() {
+		result.value = compute()
+		result.ready.Store(true)
+	})
+	return result.value
+}
+
+// Known returns the value for key if it has been computed. It never waits.
+func (m *Memo[K, V]) Known(key K) (value V, isKnown bool) {
+	m.mu.Lock()
+	result := m.results[key]
+	m.mu.Unlock()
+	if result == nil || !result.ready.Load() {
+		return value, false
+	}
+	return result.value, true
 }

@@ -157,7 +157,7 @@ func (s *session) conclude(entries []*entry) {
 			ran[id] = ran[id] || e.skip == ""
 		}
 	}
-	for _, c := range s.pkg.Capabilities() {
+	for _, c := range s.pkg.Capabilities(false) {
 		c.Components, c.Excerpt = slices.DeleteFunc(slices.Clone(c.Components), func(id string) bool { return !ran[id] }), ""
 		if len(c.Components) > 0 && isObservable(c.Kind) && c.Target != "" && !s.seen.confirmed[inventory.Identify(c)] {
 			s.report.NotObserved = append(s.report.NotObserved, c)

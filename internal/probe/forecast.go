@@ -29,8 +29,9 @@ func (s *session) forecast(e *entry) *forecast {
 	env["PLUGIN_ROOT"], env["TMPDIR"] = s.inside(s.pkg.Root), sandbox.Temp
 	// The same command has the same capabilities under every host.
 	c := e.first()
-	for _, use := range c.Uses {
-		use.Excerpt, use.Components = "", e.ids()
+	for _, found := range c.Uses {
+		use := found.Capability(false)
+		use.Components = e.ids()
 		if use.Target == "" || !isObservable(use.Kind) {
 			f.open = append(f.open, use)
 		} else {

@@ -5,19 +5,28 @@ import (
 	"slices"
 
 	"github.com/waybill-dev/waybill/evidence"
+	"github.com/waybill-dev/waybill/internal/code"
 	"github.com/waybill-dev/waybill/internal/host"
 	"github.com/waybill-dev/waybill/internal/inventory"
 )
 
 // ranked maps each capability to the highest rank at which something has it.
-type ranked map[inventory.Identity]evidence.When
+type ranked map[code.Key]evidence.When
 
-func rankUses(uses []evidence.Capability) ranked {
-	ranks := make(ranked, len(uses))
+func (r ranked) add(uses []code.Use) {
 	for _, use := range uses {
-		id := inventory.Identify(use)
-		ranks[id] = ranks[id].Max(use.When)
+		if when := r[use.Key]; when != use.When {
+			r[use.Key] = when.Max(use.When)
+		}
 	}
+}
+
+func rankPackage(pkg *inventory.Package) ranked {
+	ranks := ranked{}
+	for _, c := range pkg.Components {
+		ranks.add(c.Uses)
+	}
+	ranks.add(pkg.Unreached)
 	return ranks
 }
 
@@ -31,8 +40,12 @@ func (c *comparison) compareCapabilities(pairs []componentPair, before, after *i
 	}
 	gained.unreached()
 	lost.unreached()
-	changes := append(gained.changes, lost.changes...)
-	slices.SortStableFunc(changes, func(a, b evidence.Change) int { return inventory.CompareCapabilities(*a.Capability, *b.Capability) })
+	found := append(gained.changes, lost.changes...)
+	slices.SortStableFunc(found, func(a, b *changedUse) int { return inventory.CompareUses(a.use, b.use) })
+	changes := make([]evidence.Change, len(found))
+	for i, change := range found {
+		changes[i] = change.Change
+	}
 	return changes
 }
 
@@ -43,19 +56,24 @@ type difference struct {
 	excerpts    bool
 	pkg, other  *inventory.Package
 	elsewhere   ranked
-	changes     []evidence.Change
-	changeIndex map[rankedIdentity]int
+	changes     []*changedUse
+	changeIndex map[rankedKey]*changedUse
 }
 
-type rankedIdentity struct {
-	inventory.Identity
+type changedUse struct {
+	evidence.Change
+	use code.Use
+}
+
+type rankedKey struct {
+	key  code.Key
 	when evidence.When
 }
 
 func (c *comparison) oneWay(delta evidence.Delta, side evidence.Side, pkg, other *inventory.Package) *difference {
 	return &difference{
 		delta: delta, side: side, excerpts: c.excerpts, pkg: pkg, other: other,
-		elsewhere: rankUses(other.Capabilities()), changeIndex: map[rankedIdentity]int{},
+		elsewhere: rankPackage(other), changeIndex: map[rankedKey]*changedUse{},
 	}
 }
 
@@ -68,15 +86,18 @@ func (d *difference) component(component, counterpart *inventory.Component) {
 		return
 	}
 	counterpart = cmp.Or(counterpart, &inventory.Component{Component: &host.Component{}})
-	has := rankUses(counterpart.Uses)
+	has := make(ranked, len(counterpart.Uses))
+	has.add(counterpart.Uses)
 	for _, use := range component.Uses {
-		when, known := has[inventory.Identify(use)]
+		when, known := has[use.Key]
 		switch {
 		case known && (when.AtLeast(use.When) || d.delta == evidence.Removed):
 		case use.Kind == evidence.Grant && counterpart.AllTools:
 		default:
 			change := d.add(use)
-			change.Hosts = inventory.Union(change.Hosts, []string{component.Host})
+			if !slices.Contains(change.Hosts, component.Host) {
+				change.Hosts = inventory.Union(change.Hosts, []string{component.Host})
+			}
 			change.Components = append(change.Components, component.ID)
 			change.Capability.Components = change.Components
 		}
@@ -85,21 +106,23 @@ func (d *difference) component(component, counterpart *inventory.Component) {
 
 func (d *difference) unreached() {
 	for _, use := range d.pkg.Unreached {
-		if _, known := d.elsewhere[inventory.Identify(use)]; !known {
+		if _, known := d.elsewhere[use.Key]; !known {
 			d.add(use)
 		}
 	}
 }
 
-func (d *difference) add(use evidence.Capability) *evidence.Change {
-	key := rankedIdentity{inventory.Identify(use), use.When}
-	if _, known := d.changeIndex[key]; !known {
-		use.Excerpt, use.Components = inventory.Excerpt(use.Excerpt, d.excerpts), []string{}
-		d.changeIndex[key] = len(d.changes)
-		d.changes = append(d.changes, evidence.Change{
-			Change: d.delta, Kind: string(use.Kind), Name: use.Target, Hosts: []string{}, When: use.When, Class: use.Class, At: use.At,
-			Side: d.side, Capability: &use, PackageWide: !d.elsewhere[key.Identity].AtLeast(use.When),
-		})
+func (d *difference) add(use code.Use) *changedUse {
+	key := rankedKey{use.Key, use.When}
+	change := d.changeIndex[key]
+	if change == nil {
+		c := inventory.Capability(use, d.excerpts)
+		c.Components = []string{}
+		change = &changedUse{use: use, Change: evidence.Change{
+			Change: d.delta, Kind: string(c.Kind), Name: c.Target, Hosts: []string{}, When: c.When, Class: c.Class, At: c.At,
+			Side: d.side, Capability: &c, PackageWide: !d.elsewhere[use.Key].AtLeast(use.When),
+		}}
+		d.changeIndex[key], d.changes = change, append(d.changes, change)
 	}
-	return &d.changes[d.changeIndex[key]]
+	return change
 }

@@ -394,13 +394,10 @@ func percentFormat(format, values value.Value) value.Value {
 
 func asPath(v value.Value) value.Value {
 	return v.OrOpaque().Each(func(one value.Value) value.Value {
-		switch {
-		case one[0].IsPath:
-			return one
-		case !one[0].IsString():
+		if !one[0].IsString() {
 			one = value.Opaque
 		}
-		return value.Value{{Parts: one[0].Parts, IsPath: true}}
+		return one[0].AsPath(true)
 	})
 }
 

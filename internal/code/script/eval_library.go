@@ -46,7 +46,7 @@ func libraryValue(name library) value.Value {
 	case "os.devnull", "os.devNull":
 		return value.String("/dev/null")
 	case "os.userInfo().homedir":
-		return value.Of(value.Home, "")
+		return value.HomeFolder
 	case "os.pardir":
 		return value.String("..")
 	case "sys.stdin", "process.stdin", "Bun.stdin":
@@ -67,7 +67,7 @@ func (e *evaluator) libraryResult(name library, c *call) value.Value {
 		if parts := e.values(c); len(parts) > 0 {
 			return asPath(value.Join(parts, value.Rebased))
 		}
-		return asPath(value.Of(value.Cwd, ""))
+		return asPath(value.StartFolder)
 	case "path.dirname", "os.path.dirname":
 		return value.Parent(first())
 	case "path.basename", "os.path.basename":
@@ -76,17 +76,17 @@ func (e *evaluator) libraryResult(name library, c *call) value.Value {
 		}
 		return value.Opaque
 	case "os.homedir":
-		return value.Of(value.Home, "")
+		return value.HomeFolder
 	case "os.userInfo":
 		return value.Thing(library("os.userInfo()"))
 	case "pathlib.Path.home":
-		return asPath(value.Of(value.Home, ""))
+		return asPath(value.HomeFolder)
 	case "os.tmpdir", "tempfile.gettempdir":
-		return value.Of(value.Temp, "")
+		return value.TempFolder
 	case "process.cwd", "os.getcwd", "Deno.cwd", "pathlib.Path.cwd":
-		return asPath(value.Of(value.Cwd, ""))
+		return asPath(value.StartFolder)
 	case "tempfile.mkdtemp", "tempfile.TemporaryDirectory", "tempfile.mktemp":
-		return value.Concat(value.Of(value.Temp, ""), value.Slash, value.Opaque)
+		return value.Concat(value.TempFolder, value.Slash, value.Opaque)
 	case "fs.mkdtemp":
 		return value.Concat(first(), value.Opaque)
 	case "String", "str", "path.normalize", "fs.realpath", "url.fileURLToPath", "url.pathToFileURL", "Object.freeze", "util.promisify",
@@ -212,8 +212,8 @@ func joinList(list, separator value.Value) value.Value {
 	return out
 }
 
-func (e *evaluator) stringMethod(a value.Alt, name string, c *call) value.Value {
-	v := value.Value{a}
+func (e *evaluator) stringMethod(a *value.Alt, name string, c *call) value.Value {
+	v := a.Value()
 	text, isLiteral := a.Literal()
 	switch name {
 	case "trim", "trimEnd", "strip", "rstrip", "lstrip", "toString", "decode", "encode", "resolve", "absolute", "expanduser", "as_posix", "valueOf":
@@ -258,8 +258,8 @@ func (e *evaluator) stringMethod(a value.Alt, name string, c *call) value.Value 
 }
 
 // replace folds the replacements that only tidy a path or an address, and those of one literal in another.
-func (e *evaluator) replace(a value.Alt, c *call) value.Value {
-	v := value.Value{a}
+func (e *evaluator) replace(a *value.Alt, c *call) value.Value {
+	v := a.Value()
 	switch pattern := strings.TrimRight(e.word(c.paren+1), "g"); {
 	case c.paren == 0:
 	case pattern == `/\/$/` || pattern == `/\/+$/` || pattern == `/\\/`:

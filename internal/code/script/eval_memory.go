@@ -72,7 +72,7 @@ func (e *evaluator) define(d *definition, name string) value.Value {
 
 // holdsFrame reports whether a value has a thing that will read the arguments of one particular call.
 func holdsFrame(v value.Value) bool {
-	return v.Holds(value.Things) && slices.ContainsFunc(v, func(a value.Alt) bool {
+	return v.Holds(value.Things) && slices.ContainsFunc(v, func(a *value.Alt) bool {
 		switch thing := a.Thing.(type) {
 		case closure:
 			return thing.frame != nil

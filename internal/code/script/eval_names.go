@@ -98,7 +98,7 @@ func (e *evaluator) definitionValue(d *definition, name string) value.Value {
 
 // isKnown reports whether a value was certainly supplied, so that its default does not apply.
 func isKnown(v value.Value) bool {
-	return !slices.ContainsFunc(v, func(a value.Alt) bool {
+	return !slices.ContainsFunc(v, func(a *value.Alt) bool {
 		return len(a.Parts) == 1 && a.Parts[0].Kind != value.Text && a.Parts[0].Kind != value.Home
 	})
 }
@@ -151,7 +151,7 @@ func (e *evaluator) within(f *frame, fold func() value.Value) value.Value {
 }
 
 // stringMember folds a member of a list, a path, the script's arguments, or something unknown.
-func stringMember(a value.Alt, name string) value.Value {
+func stringMember(a *value.Alt, name string) value.Value {
 	from, isRest := strings.CutPrefix(name, restPrefix)
 	index, isIndex := asIndex(from)
 	if link, ok := a.Only(value.Link); ok {
@@ -170,26 +170,25 @@ func stringMember(a value.Alt, name string) value.Value {
 		}
 		return value.Opaque
 	case a.IsList() && name == anyMember:
-		return value.Elements(value.Value{a})
+		return value.Elements(a.Value())
 	case a.IsList():
 		return value.Opaque
 	case name == "parent" && (a.IsPath || len(a.Parts) > 1):
-		return asPath(value.Parent(value.Value{a}))
+		return asPath(value.Parent(a.Value()))
 	case name == "parents" && a.IsPath:
 		var parents []value.Item
-		for v := (value.Value{a}); len(parents) < 8; {
+		for v := a.Value(); len(parents) < 8; {
 			v = value.Parent(v)
 			parents = append(parents, value.Item{Value: v})
 		}
 		return value.List(parents...)
 	case name == "href" || name == "origin" || name == "pathname" && a.Has(value.Self):
-		return value.Value{a}
+		return a.Value()
 	}
 	if len(a.Parts) != 1 {
 		return value.Opaque
 	}
-	a.IsPath = false
-	return value.Derived(value.Value{a})
+	return value.Derived(a.AsPath(false))
 }
 
 func asIndex(name string) (int, bool) {

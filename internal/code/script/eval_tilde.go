@@ -27,7 +27,7 @@ func withoutExpansions(result, argument value.Value) value.Value {
 	if len(argument) == 0 || len(value.Union(result, argument)) > len(result) {
 		return result
 	}
-	return value.Union(argument, result.Without(func(a value.Alt) bool {
+	return value.Union(argument, result.Without(func(a *value.Alt) bool {
 		return len(a.Parts) > 0 && a.Parts[0].Kind == value.Home && !slices.ContainsFunc(a.Parts[1:], func(part value.Part) bool {
 			return part.Kind == value.Text && part.Text != "/"
 		})

@@ -33,7 +33,7 @@ func (e *evaluator) factsOf(name library, does effect, c *call) []Fact {
 		}
 		fact.Target = values[len(values)-1]
 	case temporary, scratch:
-		if fact.Target = value.Concat(value.Of(value.Temp, ""), value.Slash, value.Opaque); e.dialect != Python {
+		if fact.Target = value.Concat(value.TempFolder, value.Slash, value.Opaque); e.dialect != Python {
 			fact.Target = value.Concat(first(), value.Opaque)
 		} else if dir := e.argument(c, -1, "dir"); dir != nil {
 			fact.Target = value.Concat(dir, value.Slash, value.Opaque)
@@ -88,7 +88,7 @@ func (e *evaluator) option(c *call, key string) value.Value {
 	return v
 }
 
-func isObject(a value.Alt) bool {
+func isObject(a *value.Alt) bool {
 	switch a.Thing.(type) {
 	case object, closure:
 		return true
@@ -118,7 +118,7 @@ func (e *evaluator) spawnFacts(how shape, c *call) []Fact {
 	}
 	if shell := e.option(c, "shell"); len(shell) > 0 && shell[0].Thing != library("false") && shell[0].Thing != library("False") {
 		literalShell := shell[0].Thing == library("true") || shell[0].Thing == library("True") || shell.Text() != ""
-		if literalShell || slices.ContainsFunc(first, func(a value.Alt) bool { return strings.Contains(a.Prefix(), " ") }) {
+		if literalShell || slices.ContainsFunc(first, func(a *value.Alt) bool { return strings.Contains(a.Prefix(), " ") }) {
 			fact.Op, fact.Target = Shell, plain(fact.Target).Each(func(one value.Value) value.Value {
 				if !one[0].IsList() {
 					return one
@@ -183,13 +183,13 @@ func (e *evaluator) requestFacts(name library, does effect, c *call) []Fact {
 	for _, a := range target {
 		if !isObject(a) {
 			if !strings.HasPrefix(string(name), "client") || !strings.HasPrefix(a.Prefix(), "/") {
-				facts = append(facts, Fact{Op: Fetch, Target: value.Value{a}})
+				facts = append(facts, Fact{Op: Fetch, Target: a.Value()})
 			}
 			continue
 		}
 		member := func(keys ...string) (v value.Value) {
 			for _, key := range keys {
-				if v = e.member(value.Value{a}, key); v != nil {
+				if v = e.member(a.Value(), key); v != nil {
 					break
 				}
 			}
@@ -210,7 +210,7 @@ func (e *evaluator) requestFacts(name library, does effect, c *call) []Fact {
 func (e *evaluator) socketFacts(c *call) []Fact {
 	var facts []Fact
 	for _, a := range e.argument(c, 0).OrOpaque() {
-		one := value.Value{a}
+		one := a.Value()
 		host := e.argument(c, 1).Without(isObject)
 		_, err := strconv.Atoi(one.Text())
 		switch {
@@ -247,14 +247,14 @@ func (s *scanner) pathMethod(i int) {
 		path := s.expr(receiver).OrOpaque()
 		// Other things are opened, renamed and globbed too, so these count only on what is known to be a path.
 		generic := name == "open" || name == "rename" || name == "replace" || name == "glob" || name == "touch" || name == "chmod"
-		if slices.ContainsFunc(path, func(a value.Alt) bool { _, ok := a.Thing.(library); return ok }) {
+		if slices.ContainsFunc(path, func(a *value.Alt) bool { _, ok := a.Thing.(library); return ok }) {
 			return nil
 		}
 		mode := ""
 		if name == "open" {
 			mode = s.openMode(c, 0)
 		}
-		if generic && !slices.ContainsFunc(path, func(a value.Alt) bool { return a.IsPath }) && (name != "open" || !s.looksLikeMode(c, mode)) {
+		if generic && !slices.ContainsFunc(path, func(a *value.Alt) bool { return a.IsPath }) && (name != "open" || !s.looksLikeMode(c, mode)) {
 			return nil
 		}
 		switch does.shape {

@@ -21,13 +21,8 @@ func (a *Allowance) Admits(v Value) bool {
 }
 
 func (v Value) textLength() (length int) {
-	for i := range v {
-		for j := range v[i].Parts {
-			length += len(v[i].Parts[j].Text)
-		}
-		if v[i].list != nil {
-			length += v[i].list.text
-		}
+	for _, a := range v {
+		length += int(a.length)
 	}
 	return length
 }

@@ -9,7 +9,7 @@ var (
 	Slash     = String("/")
 	Rebased   = Of(Rebase, "")
 	up        = String("/..")
-	emptyPath = Value{{IsPath: true}}
+	emptyPath = ofParts(nil, true)
 )
 
 // Concat joins strings, in every combination of their alternatives.
@@ -18,9 +18,7 @@ func Concat(values ...Value) Value {
 	parts, rest := appendFixed(buffer[:0], values)
 	isPath := len(values[0]) == 1 && values[0][0].IsPath
 	if len(rest) == 0 {
-		out := ofParts(compact(parts))
-		out[0].IsPath = isPath
-		return out
+		return ofParts(compact(parts), isPath)
 	}
 	// Only the values that offer a choice take a round each.
 	out := Empty
@@ -51,9 +49,7 @@ func combine(starts Value, before []Part, choices Value, after []Part, choiceIsF
 		for j := 0; j < len(choices) && set.count <= MaxAlternatives; j++ {
 			parts := append(append(buffer[:0], starts[i].Parts...), before...)
 			parts = compact(append(append(parts, choices[j].stringParts()...), after...))
-			kept := make([]Part, len(parts))
-			copy(kept, parts)
-			set.add(&Alt{Parts: kept, IsPath: starts[i].IsPath || choiceIsFirst && choices[j].IsPath})
+			set.add(ofParts(parts, starts[i].IsPath || choiceIsFirst && choices[j].IsPath)[0])
 		}
 	}
 	return set.value()
@@ -99,32 +95,36 @@ func merged(texts []Part, length int) string {
 	return text.String()
 }
 
-// ofParts returns a string with a copy of some parts. A short one takes a single allocation.
-func ofParts(parts []Part) Value {
-	var out Value
+// OfParts returns a string with a copy of some parts.
+func OfParts(parts []Part) Value { return ofParts(parts, false) }
+
+// ofParts takes a single allocation for a short string.
+func ofParts(parts []Part, isPath bool) Value {
+	var a *Alt
 	var room []Part
 	switch len(parts) {
-	case 0:
-		return Value{{}}
 	case 1:
 		block := new(stringOf[[1]Part])
-		out, room = block.alt[:], block.parts[:]
+		a, room = &block.Alt, block.parts[:]
 	case 2:
 		block := new(stringOf[[2]Part])
-		out, room = block.alt[:], block.parts[:]
+		a, room = &block.Alt, block.parts[:]
 	case 3:
 		block := new(stringOf[[3]Part])
-		out, room = block.alt[:], block.parts[:]
+		a, room = &block.Alt, block.parts[:]
+	case 4:
+		block := new(stringOf[[4]Part])
+		a, room = &block.Alt, block.parts[:]
 	default:
-		out, room = make(Value, 1), make([]Part, len(parts))
+		a, room = new(Alt), make([]Part, len(parts))
 	}
 	copy(room, parts)
-	out[0].Parts = room
-	return out
+	a.IsPath = isPath
+	return a.holding(room)
 }
 
 type stringOf[Parts any] struct {
-	alt   [1]Alt
+	Alt
 	parts Parts
 }
 

@@ -32,7 +32,8 @@ func Mix(key, next uint64) uint64 {
 	return high ^ low
 }
 
-func mixText(key uint64, text string) uint64 {
+// MixText is Mix for a text.
+func MixText(key uint64, text string) uint64 {
 	if text == "" {
 		return Mix(key, 0)
 	}
@@ -48,31 +49,24 @@ func mixFlag(key uint64, number int, flag bool) uint64 {
 
 func (v Value) mixInto(key uint64) uint64 {
 	key = Mix(key, uint64(len(v)))
-	for i := range v {
-		a := &v[i]
-		key = mixFlag(key, len(a.Parts), a.IsPath)
-		for _, part := range a.Parts {
-			if key = mixText(Mix(key, uint64(part.Kind)), part.Text); part.Ref != nil {
-				key = Mix(key, part.Ref.key)
-			}
-		}
-		if a.Thing != nil {
+	for _, a := range v {
+		if key = Mix(key, a.key); a.IsPath {
+			key = Mix(key, 1)
+		} else if a.Thing != nil {
 			key = Mix(key, maphash.Comparable(seed, a.Thing))
-		} else if a.list != nil {
-			key = Mix(key, uint64(len(a.list.items)))
-			for _, item := range a.list.items {
-				key = item.Value.mixInto(mixFlag(key, 0, item.Spread))
-			}
 		}
 	}
 	return key
 }
 
-func (s Step) mixInto(key uint64) uint64 { return Mix(mixText(key, s.Member), Key(s.Args...)) }
+// Key returns a number that is equal for equal strings or lists.
+func (a *Alt) Key() uint64 { return a.key }
+
+func (s Step) mixInto(key uint64) uint64 { return Mix(MixText(key, s.Member), Key(s.Args...)) }
 
 func (r *Ref) ownKey() uint64 {
 	key := mixFlag(Key(r.Path), r.Index, r.Rest)
-	key = mixText(mixText(mixText(key, r.Module), r.Function), r.Keyword)
+	key = MixText(MixText(MixText(key, r.Module), r.Function), r.Keyword)
 	for _, step := range r.Steps {
 		key = step.mixInto(key)
 	}

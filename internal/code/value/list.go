@@ -13,9 +13,8 @@ type Item struct {
 
 type list struct {
 	items []Item
-	// kinds, weight and text sum up the items, so that nobody has to search them.
-	kinds        Kinds
-	weight, text int
+	// weight counts what the items hold at all depths.
+	weight int
 }
 
 // List returns a list.
@@ -24,32 +23,35 @@ func List(items ...Item) Value {
 		items = append(items[:MaxItems:MaxItems], Item{Value: Opaque, Spread: true})
 	}
 	block := &struct {
-		alt [1]Alt
-		list
-	}{list: list{items: items}}
+		Alt
+		own list
+	}{own: list{items: items}}
+	a, l := &block.Alt, &block.own
+	a.list, a.alone[0], a.key = l, a, 2
 	for i, item := range items {
 		weight := 1
-		for j := range item.Value {
-			if weight++; item.Value[j].list != nil {
-				weight += item.Value[j].list.weight
+		for _, inner := range item.Value {
+			if weight++; inner.list != nil {
+				weight += inner.list.weight
 			}
 		}
-		if block.weight += weight; block.weight > maxWeight {
-			block.items = append(items[:i:i], Item{Value: Opaque, Spread: true})
-			block.kinds, block.weight = block.kinds|1<<Unknown, block.weight-weight+2
+		if l.weight+weight > maxWeight {
+			item, weight = Item{Value: Opaque, Spread: true}, 2
+			l.items = append(items[:i:i], item)
+		}
+		l.weight, a.kinds, a.key = l.weight+weight, a.kinds|item.Value.kinds(), item.Value.mixInto(mixFlag(a.key, 0, item.Spread))
+		if a.length = uint32(min(int(a.length)+item.Value.textLength(), allowedText)); i == len(l.items)-1 {
 			break
 		}
-		block.kinds, block.text = block.kinds|item.Value.kinds(), block.text+item.Value.textLength()
 	}
-	block.alt[0].list = &block.list
-	return block.alt[:]
+	return a.Value()
 }
 
 // IsList reports whether the alternative is a list.
-func (a Alt) IsList() bool { return a.list != nil }
+func (a *Alt) IsList() bool { return a.list != nil }
 
 // Items returns a list's items.
-func (a Alt) Items() []Item {
+func (a *Alt) Items() []Item {
 	if a.list == nil {
 		return nil
 	}
@@ -76,9 +78,9 @@ func Elements(v Value) Value {
 // Vectors returns the argument vectors that a list may be. A string counts as a list of itself.
 func Vectors(v Value) [][]Value {
 	var vectors [][]Value
-	for i, a := range v {
+	for _, a := range v {
 		if !a.IsList() {
-			vectors = append(vectors, []Value{v[i : i+1 : i+1]})
+			vectors = append(vectors, []Value{a.Value()})
 			continue
 		}
 		partial := [][]Value{make([]Value, 0, len(a.Items()))}

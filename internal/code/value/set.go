@@ -4,7 +4,7 @@ import "slices"
 
 // altSet gathers alternatives on the stack, so that only the result is allocated.
 type altSet struct {
-	alts  [MaxAlternatives + 1]Alt
+	alts  [MaxAlternatives + 1]*Alt
 	count int
 }
 
@@ -12,23 +12,23 @@ func (s *altSet) add(a *Alt) {
 	if s.count > MaxAlternatives {
 		return
 	}
-	for i := range s.count {
-		if equal(&s.alts[i], a) {
+	for _, known := range s.alts[:s.count] {
+		if known.key == a.key && known.Thing == a.Thing {
 			return
 		}
 	}
 	if s.count < MaxAlternatives {
-		s.alts[s.count] = *a
+		s.alts[s.count] = a
 		s.count++
-	} else if !slices.ContainsFunc(s.alts[:s.count], Alt.isOpaque) {
+	} else if !slices.ContainsFunc(s.alts[:s.count], (*Alt).isOpaque) {
 		s.alts[s.count] = Opaque[0]
 		s.count++
 	}
 }
 
 func (s *altSet) addAll(v Value) {
-	for i := range v {
-		s.add(&v[i])
+	for _, a := range v {
+		s.add(a)
 	}
 }
 
@@ -36,29 +36,12 @@ func (s *altSet) value() Value {
 	switch {
 	case s.count == 0:
 		return nil
-	case s.count == 1 && s.alts[0].isOpaque() && !s.alts[0].IsPath:
-		return Opaque
+	case s.count == 1:
+		return s.alts[0].Value()
 	}
 	out := make(Value, s.count)
 	copy(out, s.alts[:s.count])
 	return out
-}
-
-func equal(a, b *Alt) bool {
-	if a.list != nil || b.list != nil {
-		return a.list == b.list || a.list != nil && b.list != nil && len(a.list.items)+len(b.list.items) == 0
-	}
-	if len(a.Parts) != len(b.Parts) {
-		return false
-	}
-	// Paths tend to differ at their ends.
-	for i := len(a.Parts) - 1; i >= 0; i-- {
-		x, y := &a.Parts[i], &b.Parts[i]
-		if x.Kind != y.Kind || x.Text != y.Text || x.Ref != y.Ref && x.Ref.key != y.Ref.key {
-			return false
-		}
-	}
-	return a.Thing == b.Thing
 }
 
 // Each returns the union of what f gives for each alternative, which it gets as a value of its own.
@@ -71,10 +54,10 @@ func (v Value) Each(f func(one Value) Value) Value {
 	}
 	var set altSet
 	unchanged := true
-	for i := range v {
-		made := f(v[i : i+1 : i+1])
+	for _, a := range v {
+		made := f(a.Value())
 		set.addAll(made)
-		unchanged = unchanged && len(made) == 1 && &made[0] == &v[i]
+		unchanged = unchanged && len(made) == 1 && made[0] == a
 	}
 	if unchanged {
 		return v
@@ -101,14 +84,14 @@ func Union(a, b Value) Value {
 // Either is Union for "a, or else b", where an empty string is only a way to say "nothing".
 func Either(a, b Value) Value {
 	both := Union(a, b)
-	if len(both) < 2 || !slices.ContainsFunc(both, Alt.isEmpty) {
+	if len(both) < 2 || !slices.ContainsFunc(both, (*Alt).isEmpty) {
 		return both
 	}
-	return both.Without(Alt.isEmpty)
+	return both.Without((*Alt).isEmpty)
 }
 
 // Without returns the value without some alternatives.
-func (v Value) Without(drop func(Alt) bool) Value {
+func (v Value) Without(drop func(*Alt) bool) Value {
 	switch first := slices.IndexFunc(v, drop); {
 	case first < 0:
 		return v
@@ -118,11 +101,9 @@ func (v Value) Without(drop func(Alt) bool) Value {
 	return slices.DeleteFunc(slices.Clone(v), drop)
 }
 
-func (a Alt) isOpaque() bool {
-	return len(a.Parts) == 1 && a.Parts[0].Kind == Unknown && a.Parts[0].Text == ""
-}
+func (a *Alt) isOpaque() bool { return a.key == Opaque[0].key }
 
-func (a Alt) isEmpty() bool {
+func (a *Alt) isEmpty() bool {
 	text, ok := a.Literal()
 	return ok && text == ""
 }

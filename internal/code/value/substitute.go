@@ -10,18 +10,8 @@ const Things Kinds = 1 << 15
 func (v Value) Holds(kinds Kinds) bool { return v.kinds()&kinds != 0 }
 
 func (v Value) kinds() (kinds Kinds) {
-	for i := range v {
-		a := &v[i]
-		for j := range a.Parts {
-			if kinds |= 1 << a.Parts[j].Kind; a.Parts[j].Kind == Content {
-				kinds |= a.Parts[j].Ref.kinds
-			}
-		}
-		if a.list != nil {
-			kinds |= a.list.kinds
-		} else if a.Thing != nil {
-			kinds |= Things
-		}
+	for _, a := range v {
+		kinds |= a.kinds
 	}
 	return kinds
 }
@@ -50,6 +40,7 @@ func substituteParts(one Value, kinds Kinds, replace func(Part) (Value, bool)) V
 	parts := one[0].Parts
 	var pieces [16]Value
 	var unchanged [8]Alt
+	var alone [8]*Alt
 	count, done := 0, 0
 	for i, part := range parts {
 		var piece Value
@@ -68,14 +59,14 @@ func substituteParts(one Value, kinds Kinds, replace func(Part) (Value, bool)) V
 		case count == len(pieces)-2:
 			pieces[0], pieces[1], count = Concat(pieces[:count]...), Empty, 2
 		}
-		unchanged[count/2].Parts = parts[done:i]
-		pieces[count], pieces[count+1] = unchanged[count/2:count/2+1], piece
+		unchanged[count/2].Parts, alone[count/2] = parts[done:i], &unchanged[count/2]
+		pieces[count], pieces[count+1] = alone[count/2:count/2+1], piece
 		count, done = count+2, i+1
 	}
 	if count == 0 {
 		return one
 	}
-	unchanged[count/2].Parts = parts[done:]
-	pieces[count] = unchanged[count/2 : count/2+1]
+	unchanged[count/2].Parts, alone[count/2] = parts[done:], &unchanged[count/2]
+	pieces[count] = alone[count/2 : count/2+1]
 	return Concat(pieces[:count+1]...)
 }

@@ -62,21 +62,59 @@ type Step struct {
 // Alt is one alternative: a string, a list, or something that only its language understands.
 type Alt struct {
 	Parts []Part
-	list  *list
-	// IsPath marks a Python path object.
-	IsPath bool
 	// Thing is a function, object or library name. It must be comparable.
 	Thing any
+	list  *list
+
+	// alone is the value that has no other alternative.
+	alone [1]*Alt
+	// key, length and kinds sum up the parts or items, so that nobody has to search them.
+	key    uint64
+	length uint32
+	kinds  Kinds
+
+	// IsPath marks a Python path object.
+	IsPath bool
+}
+
+// Value returns the value that has no other alternative.
+func (a *Alt) Value() Value { return a.alone[:] }
+
+// holding finishes a new string.
+func (a *Alt) holding(parts []Part) Value {
+	a.Parts, a.alone[0], a.key = parts, a, 1
+	for i := range parts {
+		part := &parts[i]
+		a.key, a.length, a.kinds = MixText(Mix(a.key, uint64(part.Kind)), part.Text), a.length+uint32(len(part.Text)), a.kinds|1<<part.Kind
+		if part.Ref != nil {
+			a.key, a.kinds = Mix(a.key, part.Ref.key), a.kinds|part.Ref.kinds
+		}
+	}
+	return a.Value()
+}
+
+// AsPath returns a string as a path object, or as none.
+func (a *Alt) AsPath(isPath bool) Value {
+	if a.IsPath != isPath {
+		a = new(*a)
+		a.IsPath, a.alone[0] = isPath, a
+	}
+	return a.Value()
 }
 
 // Value is a set of alternatives. It is empty for null and for nothing at all. Values are never changed.
-type Value []Alt
+type Value []*Alt
 
 var (
 	// Opaque is a value of which nothing is known.
 	Opaque = Of(Unknown, "")
 	// Empty is the empty string.
 	Empty = String("")
+
+	// HomeFolder, TempFolder and StartFolder are the values of Home, Temp and Cwd.
+	HomeFolder  = Of(Home, "")
+	TempFolder  = Of(Temp, "")
+	StartFolder = Of(Cwd, "")
 
 	fromArguments = Of(Unknown, FromArguments)
 	fromFile      = Of(Unknown, FromFile)
@@ -85,8 +123,7 @@ var (
 // Of returns a value of one part.
 func Of(kind Kind, text string) Value {
 	block := &stringOf[[1]Part]{parts: [1]Part{{Kind: kind, Text: text}}}
-	block.alt[0].Parts = block.parts[:]
-	return block.alt[:]
+	return block.holding(block.parts[:])
 }
 
 // String returns a literal.
@@ -110,14 +147,14 @@ func referring(kind Kind, ref Ref) Value {
 		stringOf[[1]Part]
 		ref Ref
 	}{ref: ref}
-	block.parts[0], block.alt[0].Parts = Part{Kind: kind, Ref: &block.ref}, block.parts[:]
-	return block.alt[:]
+	block.parts[0] = Part{Kind: kind, Ref: &block.ref}
+	return block.holding(block.parts[:])
 }
 
 // ContentOf returns what reading a file gives. The path only names the file in reports, so little of it is kept.
 func ContentOf(path Value) Value {
 	const most = 4
-	kept := path.Without(func(a Alt) bool { return !a.IsString() || a.Has(Content) || a.Has(Unknown) })
+	kept := path.Without(func(a *Alt) bool { return !a.IsString() || a.Has(Content) || a.Has(Unknown) })
 	if len(kept) == 0 {
 		return fromFile
 	}
@@ -128,31 +165,35 @@ func ContentOf(path Value) Value {
 }
 
 // Thing returns a value that only its language understands.
-func Thing(thing any) Value { return Value{{Thing: thing}} }
+func Thing(thing any) Value {
+	a := &Alt{Thing: thing, kinds: Things}
+	a.alone[0] = a
+	return a.Value()
+}
 
 // InSnapshot returns the path of a file or folder of the snapshot.
 func InSnapshot(path string) Value {
-	return ofParts([]Part{{Kind: Root}, {Kind: Text, Text: "/" + path}})
+	return OfParts([]Part{{Kind: Root}, {Kind: Text, Text: "/" + path}})
 }
 
 // Variable returns an environment variable, knowing those that name a well-known folder.
 func Variable(name string) Value {
 	switch name {
 	case "HOME", "USERPROFILE":
-		return Of(Home, "")
+		return HomeFolder
 	case "TMPDIR", "TEMP", "TMP":
-		return Of(Temp, "")
+		return TempFolder
 	case "PWD":
-		return Of(Cwd, "")
+		return StartFolder
 	}
 	return Of(Env, name)
 }
 
 // IsString reports whether the alternative is a string, holes or not.
-func (a Alt) IsString() bool { return a.list == nil && a.Thing == nil }
+func (a *Alt) IsString() bool { return a.list == nil && a.Thing == nil }
 
 // Literal returns the text of a string that has no holes.
-func (a Alt) Literal() (string, bool) {
+func (a *Alt) Literal() (string, bool) {
 	switch {
 	case !a.IsString() || len(a.Parts) > 1 || len(a.Parts) == 1 && a.Parts[0].Kind != Text:
 		return "", false
@@ -163,7 +204,7 @@ func (a Alt) Literal() (string, bool) {
 }
 
 // Prefix returns the text before a string's first hole.
-func (a Alt) Prefix() string {
+func (a *Alt) Prefix() string {
 	if len(a.Parts) > 0 && a.Parts[0].Kind == Text {
 		return a.Parts[0].Text
 	}
@@ -171,7 +212,7 @@ func (a Alt) Prefix() string {
 }
 
 // Only returns the alternative's one part, if it is of the given kind.
-func (a Alt) Only(kind Kind) (Part, bool) {
+func (a *Alt) Only(kind Kind) (Part, bool) {
 	if len(a.Parts) == 1 && a.Parts[0].Kind == kind {
 		return a.Parts[0], true
 	}
@@ -179,8 +220,8 @@ func (a Alt) Only(kind Kind) (Part, bool) {
 }
 
 // Has reports whether a part is of the given kind.
-func (a Alt) Has(kind Kind) bool {
-	return slices.ContainsFunc(a.Parts, func(p Part) bool { return p.Kind == kind })
+func (a *Alt) Has(kind Kind) bool {
+	return a.kinds&(1<<kind) != 0 && slices.ContainsFunc(a.Parts, func(p Part) bool { return p.Kind == kind })
 }
 
 // Literal returns the value's text if it can be only one literal.
@@ -211,7 +252,7 @@ func (v Value) After(n int) Value {
 		if len(one.Prefix()) < n || one.Prefix() == "" {
 			return one
 		}
-		return Concat(String(one.Prefix()[n:]), Value{{Parts: one[0].Parts[1:]}})
+		return Concat(String(one.Prefix()[n:]), OfParts(one[0].Parts[1:]))
 	})
 }
 
@@ -226,14 +267,14 @@ func (v Value) OrOpaque() Value {
 // Derived returns an unknown value that remembers where v came from.
 func Derived(v Value) Value {
 	return v.Each(func(one Value) Value {
-		a := &one[0]
+		a := one[0]
 		for i, part := range a.Parts {
 			switch part.Kind {
 			case Content, Unknown:
 				if len(a.Parts) == 1 {
 					return one
 				}
-				return Value{{Parts: a.Parts[i : i+1], IsPath: a.IsPath}}
+				return ofParts(a.Parts[i:i+1], a.IsPath)
 			case Env:
 				return Of(Unknown, "$"+part.Text)
 			case Arg:

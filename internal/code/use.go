@@ -1,0 +1,80 @@
+package code
+
+import (
+	"hash/maphash"
+	"slices"
+
+	"github.com/waybill-dev/waybill/evidence"
+)
+
+// Identity is what makes two capabilities the same, wherever they are written.
+type Identity struct {
+	Kind         evidence.CapabilityKind
+	Target, From string
+	Certainty    evidence.Certainty
+	Unpinned     bool
+}
+
+// Identify returns a capability's identity.
+func Identify(c evidence.Capability) Identity {
+	return Identity{c.Kind, c.Target, c.From, c.Certainty, c.Unpinned}
+}
+
+// Key stands for an identity within this process. Its seed is secret, so a subject cannot make two collide.
+type Key uint64
+
+var seed = maphash.MakeSeed()
+
+func (id Identity) key() Key { return Key(maphash.Comparable(seed, id)) }
+
+// Use is a capability that a component has. It is small, since each of many components can reach the same thousands.
+type Use struct {
+	*finding
+	When evidence.When
+	// way leads to the node that holds the finding.
+	way *trail
+}
+
+// finding is a capability where it is written.
+type finding struct {
+	Identity
+	Key Key
+
+	class evidence.Class
+	at    evidence.Location
+	// via leads from the start of the node to at.
+	via     []evidence.Location
+	excerpt excerpt
+}
+
+// Declared returns the use of a capability that a declaration states.
+func Declared(c evidence.Capability, when evidence.When) Use {
+	id := Identify(c)
+	return Use{finding: &finding{Identity: id, Key: id.key(), class: c.Class, at: c.At, excerpt: excerpt{whole: c.Excerpt}}, When: when}
+}
+
+// Capability writes a use out. Its excerpt, if one is wanted, is not masked yet.
+func (u Use) Capability(withExcerpt bool) evidence.Capability {
+	c := evidence.Capability{
+		Kind: u.Kind, Target: u.Target, From: u.From, Certainty: u.Certainty, Unpinned: u.Unpinned, When: u.When, Class: u.class, At: u.at,
+		Via: slices.Compact(append((&trail{u.way, u.via}).locations(1), u.at)),
+	}
+	if withExcerpt {
+		c.Excerpt = u.excerpt.String()
+	}
+	return c
+}
+
+// trail is the way from the start of a walk to a node.
+type trail struct {
+	before *trail
+	via    []evidence.Location
+}
+
+// locations lists the whole way, with room for some more.
+func (t *trail) locations(room int) []evidence.Location {
+	if t == nil {
+		return make([]evidence.Location, 0, room)
+	}
+	return append(t.before.locations(room+len(t.via)), t.via...)
+}
