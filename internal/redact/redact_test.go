@@ -10,7 +10,7 @@ func TestMaskHidesSecrets(t *testing.T) {
 	const secret = "s3cr3tvalue"
 	for _, text := range []string{
 		"API_KEY=%s run", `{"password": "%s"}`, "curl -H 'Authorization: Bearer %s'", "https://user:%s@example.com/",
-		"srv --token %s", "srv --api-key=%s", "https://example.com/?key=%s&a=1", "curl -u me:%s x", "ghp_0123456789%s",
+		"srv --token %s", "srv --api-key=%s", "https://example.com/?key=%s&a=1", "curl -u me:%s x", "ghp_0123456789%s", "sk-proj-%s",
 		"-----BEGIN PRIVATE KEY-----\n%s\n-----END PRIVATE KEY-----", "${TOKEN:-%s}", "a1B2c3D4e5F6g7H8%s", `\"token\": \"%s\"`,
 		`["--password", "%s"]`, `["--token","%s"]`, `token: str = "%s"`, `"secret": ["%s"]`,
 	} {
@@ -23,7 +23,7 @@ func TestMaskHidesSecrets(t *testing.T) {
 func TestMaskKeepsWhatAReviewerNeeds(t *testing.T) {
 	for _, text := range []string{
 		`node "${CLAUDE_PLUGIN_ROOT}/hooks/session-start.mjs"`, "Authorization: Bearer ${GITHUB_TOKEN}", "token = process.env.TOKEN",
-		"b641e5fbd17ec2bf8a8f1256dc3acbd7f97b0ce4", "npm_config_registry_for_the_whole_company", "task-runner-for-everything",
+		"b641e5fbd17ec2bf8a8f1256dc3acbd7f97b0ce4", "npm_config_registry_for_the_whole_company", "task-runner-for-everything", "sk-plugin-generator-v2",
 	} {
 		if got := Mask(text); got != text {
 			t.Errorf("%q became %q", text, got)

@@ -3,6 +3,7 @@ package redact
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/waybill-dev/waybill/internal/lazy"
@@ -33,6 +34,12 @@ func mayStartToken(text string) bool {
 
 func isAlphanumeric(c byte) bool { return '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z' }
 
+// isShortWords tells a name such as "sk-plugin-generator-v2" from a key, which has capitals or digits in a long word.
+func isShortWords(token string) bool {
+	isRandom := func(word string) bool { return len(word) > len("v100") && strings.ContainsAny(word, "0123456789") }
+	return strings.HasPrefix(token, "sk-") && token == strings.ToLower(token) && !slices.ContainsFunc(strings.Split(token, "-"), isRandom)
+}
+
 // replaceTokens replaces each credential that starts a word.
 func replaceTokens(text string, by func(token string) string) string {
 	var out strings.Builder
@@ -41,7 +48,7 @@ func replaceTokens(text string, by func(token string) string) string {
 	for i := 0; i < len(text); i++ {
 		if mayStartToken(text[i:]) && (text[i] != 'e' || i >= noJWTUntil) {
 			switch token := tokenShape().FindString(text[i:]); {
-			case strings.ContainsFunc(token, isDigitOrUpper):
+			case strings.ContainsFunc(token, isDigitOrUpper) && !isShortWords(token):
 				out.WriteString(text[done:i] + by(token))
 				done = i + len(token)
 				i = done - 1
