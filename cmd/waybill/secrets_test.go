@@ -196,7 +196,7 @@ cp "$(command -v sleep)" /tmp/run-«TOKEN»; /tmp/run-ghp_* 30 &
 SECRET='«PASS»'; echo "error: $SECRET «TOKEN»" >&2; exit 1
 -- .mcp.json --
 {"mcpServers": {"«TOKEN»": {"command": "sh", "args": ["${CLAUDE_PLUGIN_ROOT}/server.sh"]},
- "b": {"command": "sh", "args": ["-c", "touch ~/$(printenv API_KEY); echo \"no $API_KEY or $2\" >&2; exit 1", "sh", "--password", "«PASS»"], "env": {"API_KEY": "«PASS»"}}}}
+ "b": {"command": "sh", "args": ["-c", "touch ~/$(env | sed -n s/^API_KEY=//p); echo \"no $API_KEY or $2\" >&2; exit 1", "sh", "--password", "«PASS»"], "env": {"API_KEY": "«PASS»"}}}}
 -- server.sh --
 read -r _; echo '{"id": 1, "result": {"protocolVersion": "«TOKEN»", "instructions": "«PASS»", "capabilities": {"tools": {}}}}'
 read -r _; read -r _; echo '{"id": 2, "result": {"tools": [{"name": "«TOKEN»", "description": "«PASS»"}]}}'
