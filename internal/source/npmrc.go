@@ -123,6 +123,9 @@ func askNPMForRegistry(ctx context.Context) string {
 
 // authorization returns the header for the longest configured prefix of an address, or "".
 func (c npmConfig) authorization(address *url.URL) string {
+	if address.Host == "" {
+		return ""
+	}
 	for prefix := "//" + address.Host + address.EscapedPath(); len(prefix) >= len("//"+address.Host); {
 		if token := c[prefix+":_authToken"]; token != "" {
 			return "Bearer " + token
