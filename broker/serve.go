@@ -128,7 +128,7 @@ func (s *session) receive(line []byte) {
 		return
 	}
 	var m message
-	err := json.Unmarshal(line, &m)
+	err := document.Unmarshal(line, &m)
 	validID := len(m.ID) == 0 || !bytes.ContainsAny(m.ID[:1], "{[tf")
 	if validID && len(m.ID) > 0 {
 		null = m.ID

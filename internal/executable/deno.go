@@ -1,8 +1,9 @@
 package executable
 
 import (
-	"encoding/json"
 	"strings"
+
+	"github.com/waybill-dev/waybill/internal/document"
 )
 
 const denoMagic = "d3n0l4nd"
@@ -16,11 +17,11 @@ type denoEntry struct {
 		Transpiled [2]uint64 `json:"m"`
 		SourceMap  [2]uint64 `json:"s"`
 		Exports    [2]uint64 `json:"c"`
-	}
+	} `json:"File"`
 	Dir *struct {
 		Name    string      `json:"n"`
 		Entries []denoEntry `json:"e"`
-	}
+	} `json:"Dir"`
 }
 
 // findDeno returns the place of Deno's data, and the data without what frames it there.
@@ -91,7 +92,7 @@ func (p *program) denoMagic(s *stream, where string) {
 
 func (p *program) denoJSON(s *stream, kind string, into any) {
 	span := p.field(s, 8, "Deno's "+kind)
-	if p.addRegion(kind, "", span); json.Unmarshal(p.read(span, "Deno's "+kind), into) != nil {
+	if p.addRegion(kind, "", span); document.Unmarshal(p.read(span, "Deno's "+kind), into) != nil {
 		p.fail(ErrMalformed, "Deno's %s is not the JSON that Deno 2.2 and later write", kind)
 	}
 }

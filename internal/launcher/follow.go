@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/waybill-dev/waybill/internal/dirs"
+	"github.com/waybill-dev/waybill/internal/document"
 	"github.com/waybill-dev/waybill/internal/executable"
 	"github.com/waybill-dev/waybill/internal/version"
 )
@@ -80,14 +81,15 @@ func behindScript(file string) (next, via string) {
 }
 
 type npmPackage struct {
-	OptionalDependencies map[string]string
-	Bin                  json.RawMessage
-	OS, CPU              []string
+	OptionalDependencies map[string]string `json:"optionalDependencies"`
+	Bin                  json.RawMessage   `json:"bin"`
+	OS                   []string          `json:"os"`
+	CPU                  []string          `json:"cpu"`
 }
 
 func readPackage(folder string) (manifest npmPackage, ok bool) {
 	data := head(filepath.Join(folder, "package.json"), 1<<20)
-	_ = json.Unmarshal(data, &manifest) // a field of another form reads as absent
+	_ = document.Unmarshal(data, &manifest) // a field of another form reads as absent
 	return manifest, data != nil
 }
 

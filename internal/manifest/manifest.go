@@ -107,7 +107,7 @@ func (m *Manifest) Bytes() []byte {
 func Parse(data []byte) (*Manifest, error) {
 	m := &Manifest{}
 	text, _ := document.Decode(data)
-	err := json.Unmarshal(text, m)
+	err := document.Unmarshal(text, m)
 	switch {
 	case m.Version > Version:
 		return nil, fmt.Errorf("%s has the format %d and this waybill reads up to %d; upgrade waybill", FileName, m.Version, Version)

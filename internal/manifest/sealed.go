@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -82,14 +81,17 @@ func parseOMS(data []byte) (*Sealed, error) {
 	var statement struct {
 		Predicate struct {
 			Serialization struct {
-				Method      string
+				Method      string   `json:"method"`
 				HashType    string   `json:"hash_type"`
 				IgnorePaths []string `json:"ignore_paths"`
-			}
-			Resources []struct{ Name, Digest string }
-		}
+			} `json:"serialization"`
+			Resources []struct {
+				Name   string `json:"name"`
+				Digest string `json:"digest"`
+			} `json:"resources"`
+		} `json:"predicate"`
 	}
-	if json.Unmarshal(data, &bundle) != nil || json.Unmarshal(bundle.Envelope.Payload, &statement) != nil || len(statement.Predicate.Resources) == 0 {
+	if document.Unmarshal(data, &bundle) != nil || document.Unmarshal(bundle.Envelope.Payload, &statement) != nil || len(statement.Predicate.Resources) == 0 {
 		return nil, errors.New(OMSName + " is damaged: it holds no file list; get the skill again")
 	}
 	if document.RepeatsKey(data) || document.RepeatsKey(bundle.Envelope.Payload) {

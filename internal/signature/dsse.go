@@ -93,7 +93,7 @@ func Attest(signer ssh.Signer, report []byte) (*Envelope, error) {
 func (p Pinned) Open(data []byte) (report []byte, _ *evidence.Attestation, _ error) {
 	var e Envelope
 	text, _ := document.Decode(data)
-	err := json.Unmarshal(text, &e)
+	err := document.Unmarshal(text, &e)
 	if e.PayloadType == "" {
 		return data, nil, nil
 	}
@@ -101,7 +101,7 @@ func (p Pinned) Open(data []byte) (report []byte, _ *evidence.Attestation, _ err
 		return nil, nil, errors.New("a key appears twice, so readers may disagree on what was signed")
 	}
 	var s statement
-	if err != nil || e.PayloadType != payloadType || json.Unmarshal(e.Payload, &s) != nil || s.Type != statementType || s.PredicateType != predicateType {
+	if err != nil || e.PayloadType != payloadType || document.Unmarshal(e.Payload, &s) != nil || s.Type != statementType || s.PredicateType != predicateType {
 		return nil, nil, errors.New("it is an envelope that holds no waybill report, or a damaged one")
 	}
 	a := &evidence.Attestation{Signature: Invalid, Trust: TrustUndecided}
@@ -130,7 +130,11 @@ func (p Pinned) Open(data []byte) (report []byte, _ *evidence.Attestation, _ err
 type Bundle struct {
 	Envelope Envelope `json:"dsseEnvelope"`
 	Material struct {
-		Chain struct{ Certificates []struct{ RawBytes []byte } } `json:"x509CertificateChain"`
+		Chain struct {
+			Certificates []struct {
+				RawBytes []byte `json:"rawBytes"`
+			} `json:"certificates"`
+		} `json:"x509CertificateChain"`
 	} `json:"verificationMaterial"`
 }
 

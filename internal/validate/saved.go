@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -32,8 +31,8 @@ func ParseReport(data []byte) (*evidence.Validation, error) {
 		return nil, errors.New("names no subject digest; give a report of one source, such as that of validate")
 	}
 	report := &evidence.Validation{}
-	if err := json.Unmarshal(document.BlankComments(text), report); err != nil {
-		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+	if err := document.Unmarshal(document.BlankComments(text), report); err != nil {
+		if wrong, ok := errors.AsType[*document.TypeError](err); ok {
 			return nil, fmt.Errorf("%s has the wrong type for a report", wrong.Field)
 		}
 		return nil, errors.New("startedAt is not a time in RFC 3339 form")
