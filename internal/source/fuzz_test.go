@@ -2,24 +2,25 @@ package source
 
 import (
 	"bufio"
-	"encoding/json"
 	"maps"
 	"net/url"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/waybill-dev/waybill/internal/document"
 	"github.com/waybill-dev/waybill/internal/snapshot"
 	"github.com/waybill-dev/waybill/internal/testkit"
 )
 
 // FuzzNPM reads a project's .npmrc and a registry's document. A credential must stay with the host that it is set for.
 func FuzzNPM(f *testing.F) {
-	const document = `{"dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": {"dependencies": [], "dist": {"integrity": "sha1-AAAAAAAAAAAAAAAAAAAAAAAAAAA=?x"}},
+	const metadata = `{"dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": {"dependencies": [], "dist": {"integrity": "sha1-AAAAAAAAAAAAAAAAAAAAAAAAAAA=?x"}},
 		"2.0.0-a.1": {"deprecated": "d", "dist": {"shasum": "00"}}, "3.0.0": null}}`
-	f.Add("registry=https://a.test/ ; why\n//a.test/:_authToken=\"${TOKEN?}x\"\n", "https://a.test/p/-/p.tgz", document, "^1")
-	f.Add("\ufeff'@s:registry' = 'http://a.test:8/r'\r\n//a.test:8/r:username=u\n//a.test:8/r:_password=cA==\n# //b.test/:_auth=x", "http://a.test:8/r/p", document, ">=2.0.0-a")
-	f.Fuzz(func(t *testing.T, npmrc, target, document, wanted string) {
+	f.Add("registry=https://a.test/ ; why\n//a.test/:_authToken=\"${TOKEN?}x\"\n", "https://a.test/p/-/p.tgz", metadata, "^1")
+	f.Add("\ufeff'@s:registry' = 'http://a.test:8/r'\r\n//a.test:8/r:username=u\n//a.test:8/r:_password=cA==\n# //b.test/:_auth=x", "http://a.test:8/r/p", metadata, ">=2.0.0-a")
+	f.Add("//a.test/:_authToken=x", "a.test/p", metadata, "1 - x")
+	f.Fuzz(func(t *testing.T, npmrc, target, metadata, wanted string) {
 		config := npmConfig{}
 		config.parse([]byte(npmrc))
 		// With a registry given, npm itself is never asked.
@@ -34,7 +35,7 @@ func FuzzNPM(f *testing.F) {
 			}
 		}
 		var listed packument
-		_ = json.Unmarshal([]byte(document), &listed)
+		_ = document.Unmarshal([]byte(metadata), &listed)
 		if release := listed.Versions[listed.pick(wanted)]; release != nil {
 			if want, err := parseIntegrity(release.Dist.Integrity, release.Dist.Shasum); err == nil && len(want.sum) != want.hash.Size() {
 				t.Errorf("%s cannot be a hash", want)

@@ -12,8 +12,6 @@ import (
 	"path"
 	"strings"
 
-	"deps.dev/util/semver"
-
 	"github.com/waybill-dev/waybill/internal/atomicfile"
 	"github.com/waybill-dev/waybill/internal/document"
 	"github.com/waybill-dev/waybill/internal/parallel"
@@ -178,7 +176,7 @@ func (r *Registry) packument(ctx context.Context, name string) (*packument, erro
 	}
 	var listed packument
 	// A field of an odd type costs only that field.
-	_ = json.Unmarshal(data, &listed)
+	_ = document.Unmarshal(data, &listed)
 	if len(listed.Versions) == 0 {
 		return nil, fmt.Errorf("%s lists no versions of the package; check that it is an npm registry, and that the package is still published", registry.Host)
 	}
@@ -186,42 +184,4 @@ func (r *Registry) packument(ctx context.Context, name string) (*packument, erro
 		_ = atomicfile.Write(cached, data, 0o600) // only --offline needs it
 	}
 	return &listed, nil
-}
-
-// pick follows npm: a tag, an exact version, the latest if it is in range, else the highest that is not deprecated.
-func (p *packument) pick(wanted string) string {
-	if wanted == "" {
-		wanted = "latest"
-	}
-	if tagged, ok := p.Tags[wanted]; ok {
-		return tagged
-	}
-	if exact := strings.TrimLeft(wanted, "=v"); p.Versions[exact] != nil {
-		return exact
-	}
-	constraint, err := semver.NPM.ParseConstraint(strings.ReplaceAll(wanted, ",", " "))
-	if err != nil {
-		return ""
-	}
-	var best *semver.Version
-	bestScore := -1
-	for number, release := range p.Versions {
-		candidate, err := semver.NPM.Parse(number)
-		if err != nil || release == nil || candidate.IsWildcard() || !constraint.MatchVersion(candidate) {
-			continue
-		}
-		score := 0
-		if release.Deprecated == nil || release.Deprecated == false || release.Deprecated == "" {
-			if score = 1; number == p.Tags["latest"] {
-				score = 2
-			}
-		}
-		if score > bestScore || score == bestScore && candidate.Compare(best) > 0 {
-			best, bestScore = candidate, score
-		}
-	}
-	if best == nil {
-		return ""
-	}
-	return best.String()
 }

@@ -56,6 +56,35 @@ func TestNPMPicksTheVersionThatNPMWould(t *testing.T) {
 	wantError(t, "npm:demo@9", options, "the latest is 2.0.0")
 }
 
+func TestNPMOddRanges(t *testing.T) {
+	listed := packument{
+		Tags:     map[string]string{"latest": "3.0.0-rc.1", "1.x-lts": "2.0.0"},
+		Versions: map[string]*Release{"1.0.0": {}, "1.1.5": {}, "2.0.0": {}, "3.0.0-rc.1": {}},
+	}
+	for wanted, want := range map[string]string{
+		"*": "3.0.0-rc.1", "x": "2.0.0", "1 - x": "2.0.0", "1.1 - 1.1.x": "1.1.5", "2 - 1 || 1.0": "1.0.0", "1.x-lts": "2.0.0",
+	} {
+		if got := listed.pick(wanted); got != want {
+			t.Errorf("%q gave %q, want %q", wanted, got, want)
+		}
+	}
+}
+
+// A publisher can add keys to a release's document, and npm reads only "dist".
+func TestNPMIgnoresAKeyInAnotherCase(t *testing.T) {
+	_, options := fakeRegistry(t, func(w http.ResponseWriter, _ *http.Request) bool {
+		_, _ = w.Write([]byte(`{"versions": {"1.0.0": {"cpu": 1, "name": 1, "dist": {"tarball": "real"}, "DIST": {"tarball": "decoy"}}}}`))
+		return true
+	})
+	registry, err := NewRegistry(options)
+	testkit.Must(t, err)
+	release, err := registry.Resolve(t.Context(), "demo", "1.0.0")
+	testkit.Must(t, err)
+	if release.Dist.Tarball != "real" {
+		t.Errorf("the tarball is %q", release.Dist.Tarball)
+	}
+}
+
 func wantError(t *testing.T, address string, options Options, want string) {
 	t.Helper()
 	if _, err := Open(t.Context(), address, options); err == nil || !strings.Contains(err.Error(), want) {
