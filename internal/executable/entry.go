@@ -20,17 +20,7 @@ type File interface {
 
 // IsNative reports whether a snapshot's entry may be read, and starts as an executable or a library does.
 func IsNative(entry *snapshot.Entry) bool {
-	if entry == nil || entry.Type != snapshot.File || !entry.Binary || entry.State != "" && entry.State != snapshot.TooLarge {
-		return false
-	}
-	stream, err := entry.Open()
-	if err != nil {
-		return false
-	}
-	defer stream.Close()
-	head := make([]byte, 64)
-	n, _ := io.ReadFull(stream, head)
-	return Sniff(head[:n]) != ""
+	return entry != nil && entry.Binary && Sniff(entry.Head()) != ""
 }
 
 // Describe sums up a snapshot's entry, or returns nil if it is not native.

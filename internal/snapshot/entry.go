@@ -62,7 +62,7 @@ type Entry struct {
 	// Binary is set when the first bytes hold a NUL.
 	Binary bool
 
-	data []byte
+	data []byte                        // only the first headSize of them, if open is set
 	open func() (io.ReadCloser, error) // set when the bytes are not in memory
 }
 
@@ -94,6 +94,19 @@ func (e *Entry) Bytes() ([]byte, error) {
 	_, err = content.ReadFrom(r)
 	return content.Bytes(), err
 }
+
+// headSize is enough to know a file's format by.
+const headSize = 64
+
+// Head returns up to 64 of the first bytes of a Readable or TooLarge file, without opening it again.
+func (e *Entry) Head() []byte {
+	if e.State != "" && e.State != TooLarge {
+		return nil
+	}
+	return e.data[:min(len(e.data), headSize)]
+}
+
+func (e *Entry) keepHead(start []byte) { e.data = bytes.Clone(start[:min(len(start), headSize)]) }
 
 // Open streams the bytes of any hashed file, secret and large ones included, for
 // copying or hashing. If they no longer match Sum, the stream ends with ErrChanged.

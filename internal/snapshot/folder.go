@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -36,7 +35,7 @@ type folderWalk struct {
 // openFolder is a folder that stays open until its last user is done. Opening
 // each name relative to its folder means that no swapped link can lead outside.
 type openFolder struct {
-	*os.Root
+	folderHandle
 	users atomic.Int32
 }
 
@@ -48,7 +47,7 @@ func (f *openFolder) release() {
 
 type listedFile struct {
 	entry  *Entry
-	listed fs.FileInfo
+	listed status
 }
 
 type batch struct {
@@ -66,7 +65,7 @@ func ReadFolder(ctx context.Context, dir string, options Options) (*Snapshot, er
 	if dir, err = filepath.Abs(dir); err != nil {
 		return nil, err
 	}
-	root, err := os.OpenRoot(dir)
+	root, err := openTop(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -96,13 +95,8 @@ func ReadFolder(ctx context.Context, dir string, options Options) (*Snapshot, er
 }
 
 // list returns the entries of a folder, and closes the folder if it cannot.
-func list(root *os.Root, limits Limits) ([]fs.DirEntry, error) {
-	dir, err := root.Open(".")
-	if err != nil {
-		_ = root.Close()
-		return nil, err
-	}
-	defer dir.Close()
+func list(dir folderHandle, limits Limits) ([]fs.DirEntry, error) {
+	var err error
 	var listing, more []fs.DirEntry
 	for err == nil {
 		more, err = dir.ReadDir(listedAtOnce)
@@ -113,12 +107,12 @@ func list(root *os.Root, limits Limits) ([]fs.DirEntry, error) {
 	if errors.Is(err, io.EOF) {
 		return listing, nil
 	}
-	_ = root.Close()
+	_ = dir.Close()
 	return nil, err
 }
 
-func (w *folderWalk) walk(root *os.Root, at string, listing []fs.DirEntry) error {
-	folder := &openFolder{Root: root}
+func (w *folderWalk) walk(root folderHandle, at string, listing []fs.DirEntry) error {
+	folder := &openFolder{folderHandle: root}
 	folder.users.Store(1)
 	defer folder.release()
 
@@ -151,8 +145,8 @@ func (w *folderWalk) walk(root *os.Root, at string, listing []fs.DirEntry) error
 	return nil
 }
 
-func (w *folderWalk) descend(parent *os.Root, name, p string) error {
-	root, err := parent.OpenRoot(name)
+func (w *folderWalk) descend(parent folderHandle, name, p string) error {
+	root, err := parent.openFolder(name)
 	var listing []fs.DirEntry
 	if err == nil {
 		listing, err = list(root, w.options.Limits)
@@ -169,26 +163,26 @@ func (w *folderWalk) descend(parent *os.Root, name, p string) error {
 }
 
 // addLeaf records anything but a folder, and returns it if it has bytes to read.
-func (w *folderWalk) addLeaf(root *os.Root, p string, item fs.DirEntry) listedFile {
+func (w *folderWalk) addLeaf(root folderHandle, p string, item fs.DirEntry) listedFile {
 	e := &Entry{Path: p, Type: File}
 	w.entries = append(w.entries, e)
-	info, err := item.Info()
+	info, err := root.status(item)
 	if err != nil {
 		e.State = Unreadable
 		return listedFile{}
 	}
-	e.Size, e.Perm = info.Size(), info.Mode().Perm()
+	e.Size, e.Perm = info.size, info.mode.Perm()
 	switch {
-	case info.Mode()&fs.ModeSymlink != 0:
+	case info.mode&fs.ModeSymlink != 0:
 		e.Type = Symlink
-	case !info.Mode().IsRegular():
+	case !info.mode.IsRegular():
 		e.Type, e.Size = Special, 0
 	}
 	switch {
 	case w.options.withholds(p):
 		e.State = Withheld
 	case e.Type == Symlink:
-		if target, err := root.Readlink(item.Name()); err == nil {
+		if target, err := root.readlink(item.Name()); err == nil {
 			*e = *newSymlink(p, filepath.ToSlash(target))
 		} else {
 			e.State = Unreadable

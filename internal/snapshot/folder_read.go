@@ -1,12 +1,12 @@
 package snapshot
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"errors"
 	"hash"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"sync"
 	"syscall"
@@ -27,7 +27,7 @@ func (w *folderWalk) readBatches() {
 	for b := range w.batches {
 		for _, file := range b.files {
 			if w.ctx.Err() == nil {
-				w.read(b.folder.Root, file, buffer[:])
+				w.read(b.folder.folderHandle, file, buffer[:])
 			}
 		}
 		b.folder.release()
@@ -36,11 +36,13 @@ func (w *folderWalk) readBatches() {
 
 // read hashes one file. Text stays in memory while the budget lasts; anything
 // else is read again if it is needed, and checked against its hash.
-func (w *folderWalk) read(folder *os.Root, file listedFile, buffer []byte) {
+func (w *folderWalk) read(folder folderHandle, file listedFile, buffer []byte) {
 	e := file.entry
-	f, err := folder.OpenFile(file.listed.Name(), openFlags, 0)
+	f, err := folder.open(path.Base(e.Path))
 	if err != nil {
-		e.State = Unreadable
+		if e.State = Unreadable; errors.Is(err, ErrChanged) {
+			e.State = Changed
+		}
 		return
 	}
 	defer f.Close()
@@ -54,13 +56,11 @@ func (w *folderWalk) read(folder *os.Root, file listedFile, buffer []byte) {
 		e.Type = appleDouble
 		return
 	case !e.Binary && e.Size <= largestInMemory && w.inMemory.Add(e.Size) <= memoryBudget:
-		e.data = bytes.Clone(head)
-		if rest := int(e.Size) - len(head); rest > 0 {
-			e.data = append(e.data, make([]byte, rest)...)
-			_, err = io.ReadFull(f, e.data[len(head):])
-		}
+		e.data = make([]byte, e.Size)
+		_, err = io.ReadFull(f, e.data[copy(e.data, head):])
 		e.Sum = sha256.Sum256(e.data)
 	default:
+		e.keepHead(head)
 		h := sha256.New()
 		h.Write(head)
 		_, err = io.CopyBuffer(h, io.LimitReader(f, e.Size-int64(len(head))), buffer)
@@ -68,9 +68,9 @@ func (w *folderWalk) read(folder *os.Root, file listedFile, buffer []byte) {
 		e.open = reopener(w.top, e.Path, e.Size, e.Sum)
 	}
 
-	now, statErr := f.Stat()
+	now, statErr := f.status()
 	switch {
-	case statErr == nil && (!os.SameFile(now, file.listed) || now.Size() != e.Size || !now.ModTime().Equal(file.listed.ModTime())):
+	case statErr == nil && !now.unchangedFrom(file.listed):
 		e.State = Changed
 	case err != nil || statErr != nil:
 		e.State = Unreadable

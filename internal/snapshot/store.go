@@ -44,6 +44,7 @@ func (s *store) keep(e *Entry, content io.Reader) (head []byte, err error) {
 	if _, err := io.ReadFull(content, head); err != nil {
 		return nil, truncated(err)
 	}
+	e.keepHead(head)
 	h := sha256.New()
 	if _, err := io.CopyN(io.MultiWriter(h, s.spill), io.MultiReader(bytes.NewReader(head), content), e.Size); err != nil {
 		return nil, truncated(err)
