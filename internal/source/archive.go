@@ -80,7 +80,9 @@ func readStream(ctx context.Context, raw *bufio.Reader, name string, builder *sn
 	}
 	// Headers and padding are unpacked too, so a stream without files can still be a bomb.
 	bounded := &boundedReader{cancellable{ctx, plain}, limits.Bytes + 8*tarBlock*int64(limits.Entries), limits}
-	stream := bufio.NewReaderSize(bounded, 64<<10)
+	ahead := readAhead(bounded)
+	defer ahead.stop()
+	stream := bufio.NewReaderSize(ahead, tarBlock)
 	head, err := stream.Peek(tarBlock)
 	switch {
 	case looksLikeTar(head):
