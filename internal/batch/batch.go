@@ -192,13 +192,13 @@ func (j *Job) read(ctx context.Context, t task) (lines []any, listed []task) {
 	if t.item.Listing != "" {
 		reading.Only = ""
 	}
-	inv, err := j.open(ctx, t, reading)
-	if err == nil && !j.done[t.item.ID] {
-		lines, err = j.report(ctx, t, inv, reading)
-	}
+	inv, line, err := j.open(ctx, t, reading)
 	if err != nil {
 		t.item.Part, t.item.Parts = 1, 1
 		return []any{Failure{version.Header("source-error"), pins.Shareable(err), t.item}}, nil
+	}
+	if !j.done[t.item.ID] {
+		lines = t.lines(inv.Packages, line)
 	}
 	if follows {
 		for _, entry := range pins.Listed(inv) {
@@ -210,41 +210,38 @@ func (j *Job) read(ctx context.Context, t task) (lines []any, listed []task) {
 	return lines, listed
 }
 
-func (j *Job) open(ctx context.Context, t task, reading validate.Options) (*inventory.Inventory, error) {
+// open reads a source, and returns a function that makes the line of each of its packages.
+func (j *Job) open(ctx context.Context, t task, reading validate.Options) (*inventory.Inventory, func(i int, item Item) any, error) {
 	if t.err != nil {
-		return nil, t.err
+		return nil, nil, t.err
 	}
 	snap, err := t.address.Open(ctx, j.Source)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return inventory.Take(ctx, snap, reading.Options)
+	if j.Validate {
+		whole, inv, err := validate.WithInventory(ctx, snap, reading)
+		return inv, func(i int, item Item) any { return Validation{validate.OfPackage(whole, inv, inv.Packages[i]), item} }, err
+	}
+	inv, err := inventory.Take(ctx, snap, reading.Options)
+	parts := sync.OnceValue(func() []*evidence.Inspection { return split(inv.Report()) })
+	return inv, func(i int, item Item) any { return Inspection{parts()[i], item} }, err
 }
 
-func (j *Job) report(ctx context.Context, t task, inv *inventory.Inventory, reading validate.Options) (lines []any, err error) {
+// lines returns those of the packages that are this shard's.
+func (t task) lines(packages []*inventory.Package, line func(i int, item Item) any) (lines []any) {
 	var own []int
-	for i, pkg := range inv.Packages {
+	for i, pkg := range packages {
 		if t.inside.owns(pkg.Root + "\x00" + pkg.Name) {
 			own = append(own, i)
 		}
 	}
-	var line func(i int, item Item) any
-	if j.Validate {
-		whole, err := validate.Snapshot(ctx, inv.Snapshot, reading)
-		if err != nil {
-			return nil, err
-		}
-		line = func(i int, item Item) any { return Validation{validate.OfPackage(whole, inv, inv.Packages[i]), item} }
-	} else {
-		parts := split(inv.Report())
-		line = func(i int, item Item) any { return Inspection{parts[i], item} }
-	}
 	for n, i := range own {
 		item := t.item
-		item.Package, item.Root, item.Part, item.Parts = inv.Packages[i].Name, inv.Packages[i].Root, n+1, len(own)
+		item.Package, item.Root, item.Part, item.Parts = packages[i].Name, packages[i].Root, n+1, len(own)
 		lines = append(lines, line(i, item))
 	}
-	return lines, nil
+	return lines
 }
 
 // split gives each package a report with the files nearest to it. Files and gaps of no package go with the first.

@@ -36,11 +36,17 @@ type validation struct {
 
 // Snapshot validates every package of a snapshot.
 func Snapshot(ctx context.Context, snap *snapshot.Snapshot, options Options) (*evidence.PluginValidation, error) {
+	report, _, err := WithInventory(ctx, snap, options)
+	return report, err
+}
+
+// WithInventory is Snapshot, and also returns the inventory that it judged, which follows only what a host loads.
+func WithInventory(ctx context.Context, snap *snapshot.Snapshot, options Options) (*evidence.PluginValidation, *inventory.Inventory, error) {
 	envelope := version.Validation(reportKind, evidence.FamilyPlugin, suite(options.Descriptor != nil))
 	options.LoadingOnly = true
 	inv, err := inventory.Take(ctx, snap, options.Options)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	v := &validation{inv: inv, options: options, definitions: Checks(), PluginValidation: &evidence.PluginValidation{
 		Validation: envelope, Support: []evidence.HostSupport{}, Fabric: []evidence.FabricPlugin{}, LegacyEffects: []evidence.LegacyEffect{},
@@ -60,10 +66,10 @@ func Snapshot(ctx context.Context, snap *snapshot.Snapshot, options Options) (*e
 	}
 	v.judgeAbsences()
 	if err := v.tryOtherHosts(ctx); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	v.conclude()
-	return v.PluginValidation, nil
+	return v.PluginValidation, inv, nil
 }
 
 // finding is a check's result before it is worded. Its check and outcome follow from its code unless they are set.
