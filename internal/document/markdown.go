@@ -65,7 +65,7 @@ func ScanMarkdown(body []byte, firstLine int) Markdown {
 // fenceMarker returns the run of backticks or tildes that makes a line a fence,
 // at any indentation, as fences stand in lists and quotations.
 func fenceMarker(line []byte) (marker, info []byte, indent int) {
-	for indent < len(line) && strings.IndexByte(" \t>-*.0123456789", line[indent]) >= 0 {
+	for indent < len(line) && isIndent(line[indent]) {
 		indent++
 	}
 	rest := line[indent:]
@@ -78,6 +78,10 @@ func fenceMarker(line []byte) (marker, info []byte, indent int) {
 		return nil, nil, 0
 	}
 	return rest[:n], info, indent
+}
+
+func isIndent(c byte) bool {
+	return c == ' ' || c == '\t' || c == '>' || c == '-' || c == '*' || c == '.' || '0' <= c && c <= '9'
 }
 
 func runLength(text []byte) int {

@@ -2,6 +2,8 @@ package inventory
 
 import (
 	"bytes"
+	"iter"
+	"math"
 	"net/url"
 	"slices"
 	"strings"
@@ -38,24 +40,35 @@ type Mention struct {
 
 // Mentions finds the paths in Markdown or in a command, in order of their lines.
 func Mentions(body []byte, firstLine int) []Mention {
-	return mentionsIn(document.ScanMarkdown(body, firstLine))
+	return slices.Collect(mentionsIn(document.ScanMarkdown(body, firstLine)))
 }
 
-func mentionsIn(md document.Markdown) []Mention {
-	found := make([]Mention, 0, 8+len(md.Prose)/8)
-	for _, line := range md.Prose {
-		found = appendWords(found, line, document.Links(line.Text), nil)
-	}
-	for i := range md.Fences {
-		fence := &md.Fences[i]
-		number := fence.Line
-		for text := range bytes.Lines(fence.Code) {
-			found = appendWords(found, document.Line{Number: number, Text: text}, nil, fence)
-			number++
+func mentionsIn(md document.Markdown) iter.Seq[Mention] {
+	return func(yield func(Mention) bool) {
+		prose := md.Prose
+		proseBefore := func(number int) bool {
+			for ; len(prose) > 0 && prose[0].Number < number; prose = prose[1:] {
+				if !yieldWords(yield, prose[0], document.Links(prose[0].Text), nil) {
+					return false
+				}
+			}
+			return true
 		}
+		for i := range md.Fences {
+			fence := &md.Fences[i]
+			if !proseBefore(fence.Line) {
+				return
+			}
+			number := fence.Line
+			for text := range bytes.Lines(fence.Code) {
+				if !yieldWords(yield, document.Line{Number: number, Text: text}, nil, fence) {
+					return
+				}
+				number++
+			}
+		}
+		proseBefore(math.MaxInt)
 	}
-	slices.SortStableFunc(found, func(a, b Mention) int { return a.Line - b.Line })
-	return found
 }
 
 func linkMention(destination string) (Mention, bool) {
@@ -86,28 +99,25 @@ func variableName(word string) string {
 
 var isPathByte = func() (table [256]bool) {
 	for c := range table {
-		table[c] = c >= 0x80 || strings.IndexByte("_./-@+", byte(c)) >= 0 || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
+		table[c] = c >= 0x80 || strings.IndexByte("_./-@+", byte(c)) >= 0 || '0' <= c && c <= '9' || isLetter(byte(c))
 	}
 	return table
 }()
 
-// appendWords adds a line's links, and its other words that hold a slash or an extension.
-func appendWords(found []Mention, line document.Line, links []document.Span, fence *document.Fence) []Mention {
+// yieldWords yields a line's links, and its other words that hold a slash or an extension.
+func yieldWords(yield func(Mention) bool, line document.Line, links []document.Span, fence *document.Fence) bool {
 	text := line.Text
-	add := func(m Mention, start int) {
+	add := func(m Mention, start int) bool {
 		m.Line, m.Fence, m.Context, m.Before = line.Number, fence, text, text[:start]
-		found = append(found, m)
+		return yield(m)
 	}
 	for _, link := range links {
-		if m, ok := linkMention(string(text[link.Start:link.End])); ok {
-			add(m, link.Start)
+		if m, ok := linkMention(string(text[link.Start:link.End])); ok && !add(m, link.Start) {
+			return false
 		}
 	}
-	for i := 0; i < len(text); i++ {
-		if c := text[i]; c != '.' && c != '/' {
-			continue
-		}
-		start, end := i, i
+	for slash, dot := nextSlash(text, 0), nextExtension(text, 0); min(slash, dot) < len(text); {
+		start, end := min(slash, dot), min(slash, dot)
 		for start > 0 && isPathByte[text[start-1]] {
 			start--
 		}
@@ -118,14 +128,42 @@ func appendWords(found []Mention, line document.Line, links []document.Span, fen
 			links = links[1:]
 		}
 		if len(links) == 0 || end <= links[0].Start {
-			if m, ok := wordMention(text, start, end); ok {
-				add(m, start)
+			if m, ok := wordMention(text, start, end); ok && !add(m, start) {
+				return false
 			}
 		}
-		i = end
+		if slash < end {
+			slash = nextSlash(text, end)
+		}
+		if dot < end {
+			dot = nextExtension(text, end)
+		}
 	}
-	return found
+	return true
 }
+
+// nextSlash returns the offset of the next slash, or the length of text.
+func nextSlash(text []byte, from int) int {
+	if i := bytes.IndexByte(text[from:], '/'); i >= 0 {
+		return from + i
+	}
+	return len(text)
+}
+
+// nextExtension returns the offset of the next letter that follows a dot, or the length of text.
+func nextExtension(text []byte, from int) int {
+	for {
+		i := bytes.IndexByte(text[from:], '.')
+		if from += i + 1; i < 0 || from == len(text) {
+			return len(text)
+		}
+		if isLetter(text[from]) {
+			return from
+		}
+	}
+}
+
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 
 func wordMention(text []byte, start, end int) (Mention, bool) {
 	word := bytes.TrimRight(text[start:end], ".")
@@ -161,5 +199,5 @@ func isConventional(path string) bool {
 func hasFileExtension(word []byte) bool {
 	dot := bytes.LastIndexByte(word, '.')
 	length := len(word) - dot - 1
-	return dot > 0 && 1 <= length && length <= 5 && 'a' <= word[dot+1]|0x20 && word[dot+1]|0x20 <= 'z' && bytes.IndexByte(word[dot:], '/') < 0
+	return dot > 0 && 1 <= length && length <= 5 && isLetter(word[dot+1]) && bytes.IndexByte(word[dot:], '/') < 0
 }

@@ -115,7 +115,7 @@ func (t *textReferences) resolve(text *host.Text, md document.Markdown, scope te
 	var refs []reference
 	seen := map[string]bool{}
 	unfound := 0
-	for _, m := range mentionsIn(md) {
+	for m := range mentionsIn(md) {
 		// Most words with a dot or a slash are not paths at all.
 		if name := path.Base(m.Path); m.Form == Bare && !m.Pattern && name != ".." && name != "." && !t.snap.HasName(name) {
 			continue
