@@ -146,16 +146,15 @@ func linkRenames(changes []evidence.FileChange, before, after *snapshot.Snapshot
 	}
 }
 
-// compareFiles lists the changed files with their ranks, and their lines where they are wanted.
-func (c *comparison) compareFiles(ctx context.Context, patch bool) error {
+// compareFiles lists the changed files with their ranks.
+func (c *comparison) compareFiles() {
 	files := slices.DeleteFunc(Files(c.before.Snapshot, c.after.Snapshot), func(f evidence.FileChange) bool {
 		return !c.before.InScope(f.Path) && !c.after.InScope(f.Path)
 	})
 	c.report.Files = files
-	instructions := map[string]bool{}
 	for _, pkg := range slices.Concat(c.before.Packages, c.after.Packages) {
 		for _, component := range pkg.Components {
-			instructions[component.At.Path] = true
+			c.declaring[component.At.Path] = true
 		}
 	}
 	for _, file := range pointers(files) {
@@ -164,11 +163,15 @@ func (c *comparison) compareFiles(ctx context.Context, patch bool) error {
 		if file.When = was.Max(now); file.Change == evidence.Modified && was != now {
 			file.When, file.WhenBefore = now, was
 		}
-		file.Documentation = was.Max(now) == evidence.Unreferenced && !instructions[file.Path] && looksLikeDocumentation(file.Path)
+		file.Documentation = was.Max(now) == evidence.Unreferenced && !c.declaring[file.Path] && looksLikeDocumentation(file.Path)
 	}
-	return parallel.Each(ctx, pointers(files), func(_ int, file *evidence.FileChange) {
+}
+
+// describeFiles says what the changed executables are, and adds the lines of other files where they are wanted.
+func (c *comparison) describeFiles(ctx context.Context, patch bool) error {
+	return parallel.Each(ctx, pointers(c.report.Files), func(_ int, file *evidence.FileChange) {
 		file.NativeBefore, file.Native = executable.Describe(ctx, c.before.Snapshot.Get(file.Path)), executable.Describe(ctx, c.after.Snapshot.Get(file.Path))
-		if patch || file.When != evidence.Unreferenced || instructions[file.Path] {
+		if patch || file.When != evidence.Unreferenced || c.declaring[file.Path] {
 			addLines(file, c.before.Snapshot.Get(file.Path), c.after.Snapshot.Get(file.Path), patch)
 		}
 	})

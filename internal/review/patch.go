@@ -24,14 +24,13 @@ func addLines(file *evidence.FileChange, before, after *snapshot.Entry, patch bo
 		return
 	}
 	old, current = document.UnixLines(old), document.UnixLines(current)
+	if bytes.Equal(old, current) {
+		return
+	}
+	if file.Lines = new(countLines(old, current)); !patch {
+		return
+	}
 	hunks := unified(old, current)
-	if len(hunks) == 0 {
-		return
-	}
-	file.Lines = &evidence.LineCount{Added: bytes.Count(hunks, []byte("\n+")), Removed: bytes.Count(hunks, []byte("\n-"))}
-	if !patch {
-		return
-	}
 	// A hunk can begin inside a key, where nothing shows what it is.
 	if marker := []byte("PRIVATE KEY-----"); bytes.Contains(old, marker) || bytes.Contains(current, marker) {
 		hunks = unified([]byte(redact.Mask(string(old))), []byte(redact.Mask(string(current))))

@@ -36,25 +36,31 @@ type comparison struct {
 	excerpts      bool
 	report        *evidence.Review
 	changed       map[string]*evidence.FileChange
+	// declaring holds the files in which either side declares a component.
+	declaring map[string]bool
 }
 
 // Inventories reviews the update from one inventory to another.
 func Inventories(ctx context.Context, before, after *inventory.Inventory, patch bool) (*evidence.Review, error) {
-	c := &comparison{before: before, after: after, excerpts: after.Options.Excerpts, changed: map[string]*evidence.FileChange{}}
+	c := &comparison{before: before, after: after, excerpts: after.Options.Excerpts, changed: map[string]*evidence.FileChange{}, declaring: map[string]bool{}}
 	c.report = &evidence.Review{
 		Header: version.Header("review"), Before: before.Subject(), After: after.Subject(),
 		Hosts: []string{}, Changes: []evidence.Change{}, Warnings: []evidence.Warning{}, Gaps: []evidence.ReviewGap{},
 		Coverage: before.Coverage().And(after.Coverage()),
 	}
-	if err := c.compareFiles(ctx, patch); err != nil {
-		return nil, err
-	}
+	c.compareFiles()
+	// Comparing packages takes one core, and looks at nothing that describeFiles writes.
+	described := make(chan error)
+	go func() { described <- c.describeFiles(ctx, patch) }()
 	for _, p := range pairPackages(before.Packages, after.Packages) {
 		c.comparePackage(p.before, p.after)
 	}
 	c.compareGaps("", before.Gaps, after.Gaps)
 	slices.SortStableFunc(c.report.Changes, compareChanges)
 	slices.SortStableFunc(c.report.Gaps, func(a, b evidence.ReviewGap) int { return b.When.Rank() - a.When.Rank() })
+	if err := <-described; err != nil {
+		return nil, err
+	}
 	return c.report, nil
 }
 
