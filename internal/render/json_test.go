@@ -1,0 +1,35 @@
+package render_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/waybill-dev/waybill/internal/render"
+)
+
+func TestJSONIsLaidOutAsTheStandardLibraryDoes(t *testing.T) {
+	awkward := []any{`"`, `\`, `\"`, `{[,:]}`, "<é>", "\xff", "", 1.5, nil, true, []int{}, map[string]any{}, [][]int{{}, {1}}, json.RawMessage(`{ "a" : [ ] }`)}
+	var long []any
+	for range 2000 {
+		long = append(long, map[string]any{`k":`: awkward, "text": "世界\u202e"})
+	}
+	for _, value := range append(awkward, awkward, long) {
+		var got, want bytes.Buffer
+		encoder := json.NewEncoder(&want)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		if err := encoder.Encode(value); err != nil {
+			t.Fatal(err)
+		}
+		if err := render.JSON(&got, value); err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(strings.ReplaceAll(want.String(), "\u202e", `\u202e`), got.String()); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
