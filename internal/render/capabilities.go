@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/waybill-dev/waybill/evidence"
@@ -99,22 +100,33 @@ type markedCapability struct {
 	familiar bool
 }
 
+// weight is lowest for what is most telling.
+func (c *markedCapability) weight() (w int) {
+	sensitive := Sensitive(c.Capability)
+	for _, later := range []bool{c.mark == "-", c.familiar, !sensitive && c.Kind != evidence.Network, !sensitive} {
+		if w *= 2; later {
+			w++
+		}
+	}
+	return w
+}
+
 // capabilityRows writes capabilities, most telling first. Unless all is set, routine
 // ones are left out, and variables, programs and tools share a line when there are many.
 func capabilityRows(capabilities []markedCapability, all bool) []Row {
-	capabilities = filtered(capabilities, func(c markedCapability) bool { return all || !Routine(c.Capability) })
-	weight := func(c markedCapability) int {
-		w := 0
-		for _, later := range []bool{c.mark == "-", c.familiar, !Sensitive(c.Capability) && c.Kind != evidence.Network, !Sensitive(c.Capability)} {
-			if w *= 2; later {
-				w++
-			}
-		}
-		return w
+	type weighed struct {
+		*markedCapability
+		weight int
 	}
-	slices.SortStableFunc(capabilities, func(a, b markedCapability) int { return weight(a) - weight(b) })
+	var shown []weighed
+	for i := range capabilities {
+		if c := &capabilities[i]; all || !Routine(c.Capability) {
+			shown = append(shown, weighed{c, c.weight()})
+		}
+	}
+	slices.SortStableFunc(shown, func(a, b weighed) int { return a.weight - b.weight })
 	var rows []Row
-	for _, same := range grouped(capabilities, func(c markedCapability) string { return fmt.Sprint(c.mark, c.Kind, weight(c)) }) {
+	for _, same := range grouped(shown, func(c weighed) string { return c.mark + string(c.Kind) + strconv.Itoa(c.weight) }) {
 		first := same[0]
 		row := func(target, place string) Row {
 			return Row{Indent: 6, Mark: first.mark, Text: fmt.Sprintf("%-8s %s", first.Kind, target), Place: place}
@@ -131,7 +143,7 @@ func capabilityRows(capabilities []markedCapability, all bool) []Row {
 			}
 			continue
 		}
-		targets := mapped(same, func(c markedCapability) string { return Target(c.Capability) })
+		targets := mapped(same, func(c weighed) string { return Target(c.Capability) })
 		if first.Kind == evidence.Grant || first.Kind == evidence.Network {
 			rows = append(rows, wrapped(Row{Indent: 6, Mark: first.mark, Text: fmt.Sprintf("%-8s", first.Kind)}, targets)...)
 		} else {

@@ -89,7 +89,7 @@ type gain struct {
 // gains lists, for a review of a marketplace, what is new to each plugin. It is empty where there are too few to need a list.
 func gains(s *Summary) (list []gain) {
 	changed := grouped(filtered(s.Findings, func(f Finding) bool { return f.Section == RankTitle(f.When) && !f.Minor && len(f.Components) > 0 }), func(f Finding) string { return f.Package })
-	if len(changed) < 4 && len(s.Pins) < 2 {
+	if tooFewToList(len(changed), s.Pins) {
 		return nil
 	}
 	for _, findings := range changed {
@@ -107,7 +107,13 @@ func gains(s *Summary) (list []gain) {
 	return list
 }
 
+func tooFewToList(packages int, pins []evidence.Pin) bool { return packages < 4 && len(pins) < 2 }
+
 func (p *Page) gains(report *evidence.Review) {
+	// The summary of a large update is costly, and most updates are of one package.
+	if tooFewToList(len(union(nil, mapped(report.Changes, func(c evidence.Change) string { return c.Package }))), report.Pins) {
+		return
+	}
 	for i, g := range gains(summarizeReview(report)) {
 		if i == 0 {
 			p.Line(Heading, "Gained, by plugin")

@@ -24,9 +24,26 @@ type story struct {
 	// change is the change to the component's declaration or text; nil if only code changed.
 	change       *evidence.Change
 	ids, hosts   []string
+	named        map[string]bool // the ids, once include has been called
 	capabilities []markedCapability
 	promoted     []string
 	files        []string
+}
+
+// include adds components and hosts that the story does not name yet.
+func (s *story) include(ids, hosts []string) {
+	if s.named == nil {
+		s.ids, s.named = union(nil, s.ids), map[string]bool{}
+		for _, id := range s.ids {
+			s.named[id] = true
+		}
+	}
+	for _, id := range ids {
+		if !s.named[id] {
+			s.ids, s.named[id] = append(s.ids, id), true
+		}
+	}
+	s.hosts = union(s.hosts, hosts)
 }
 
 // blocks writes the changes of one rank.
@@ -67,8 +84,9 @@ func (v reviewView) stories(changes []evidence.Change) []*story {
 	for _, group := range groups {
 		s := &story{}
 		for _, change := range group {
-			s.ids, s.hosts, s.files = append(s.ids, change.Components...), union(s.hosts, change.Hosts), union(s.files, change.Files)
+			s.ids, s.hosts, s.files = append(s.ids, change.Components...), append(s.hosts, change.Hosts...), append(s.files, change.Files...)
 		}
+		s.hosts, s.files = union(nil, s.hosts), union(nil, s.files)
 		stories = append(stories, s)
 	}
 
@@ -79,13 +97,19 @@ func (v reviewView) stories(changes []evidence.Change) []*story {
 		}
 	}
 	shared := map[string]*story{}
+	var listed []string
+	var label string
 	tell := func(change evidence.Change) []*story {
 		tellers := union(nil, mapped(change.Components, func(id string) *story { return owners[id] }))
 		// A grant belongs with the page that makes it, however many others make it too.
 		if len(tellers) == 1 && tellers[0] != nil || change.Kind == string(evidence.Grant) && len(tellers) > 0 && !slices.Contains(tellers, nil) {
 			return tellers
 		}
-		key := ComponentList(change.Components, lineWidth)
+		// Thousands of capabilities come from the same few lists of components.
+		if !slices.Equal(change.Components, listed) {
+			listed, label = change.Components, ComponentList(change.Components, lineWidth)
+		}
+		key := label
 		if (len(shared) >= fewest || len(changes) > crowded && !change.When.AtLeast(evidence.Automatic)) && shared[key] == nil && !v.all {
 			key = ""
 		}
@@ -96,7 +120,7 @@ func (v reviewView) stories(changes []evidence.Change) []*story {
 			stories = append(stories, shared[key])
 		}
 		s := shared[key]
-		s.ids, s.hosts = union(s.ids, change.Components), union(s.hosts, change.Hosts)
+		s.include(change.Components, change.Hosts)
 		return []*story{s}
 	}
 	for _, change := range changes {
@@ -119,7 +143,13 @@ func (v reviewView) stories(changes []evidence.Change) []*story {
 }
 
 func union[T comparable](list, more []T) []T {
-	return mapped(grouped(slices.Concat(list, more), func(item T) T { return item }), func(same []T) T { return same[0] })
+	all, seen := []T{}, map[T]bool{}
+	for _, item := range slices.Concat(list, more) {
+		if !seen[item] {
+			all, seen[item] = append(all, item), true
+		}
+	}
+	return all
 }
 
 func (v reviewView) block(s *story, prefix string) block {
