@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -79,11 +80,12 @@ type app struct {
 	stdout, stderr io.Writer
 	// dir is the value of -C.
 	dir string
+	// afterFirstCollection is pending until the heap has been collected once.
+	afterFirstCollection runtime.Cleanup
 }
 
 // Main runs the command line of this process, and returns its exit code.
 func Main() int {
-	delayFirstCollection()
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	root := a.commandFor(os.Args[1:])
 	root.SetArgs(os.Args[1:])
@@ -160,6 +162,7 @@ known is said too.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, "%v", err) })
 	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", "", "run as if started in `DIR`")
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		a.collectAt(usualPace)
 		cmd.SetContext(interruptible(cmd.Context()))
 		if a.dir == "" {
 			return nil
