@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/waybill-dev/waybill/evidence"
 	"github.com/waybill-dev/waybill/internal/render"
 )
 
@@ -17,7 +18,9 @@ func TestJSONIsLaidOutAsTheStandardLibraryDoes(t *testing.T) {
 	for range 2000 {
 		long = append(long, map[string]any{`k":`: awkward, "text": "世界\u202e"})
 	}
-	for _, value := range append(awkward, awkward, long) {
+	const decoy = `"packages":null`
+	marketplace := &evidence.Inspection{Files: []evidence.File{{Path: decoy}}, Packages: []evidence.Package{{Name: decoy}, {Name: "b"}, {Name: "c"}}}
+	for _, value := range append(awkward, awkward, long, marketplace, &evidence.Inspection{}) {
 		var got, want bytes.Buffer
 		encoder := json.NewEncoder(&want)
 		encoder.SetEscapeHTML(false)
