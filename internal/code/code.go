@@ -48,10 +48,11 @@ func (c *Cache) ReadAhead(e *snapshot.Entry) {
 
 // Follower follows the code of one snapshot. It may be used from several goroutines.
 type Follower struct {
-	snap    *snapshot.Snapshot
-	cache   *Cache
-	nodes   parallel.Memo[startKey, *node]
-	modules parallel.Memo[moduleKey, *module]
+	snap       *snapshot.Snapshot
+	cache      *Cache
+	nodes      parallel.Memo[startKey, *node]
+	modules    parallel.Memo[moduleKey, *module]
+	borrowings parallel.Memo[borrowingKey, borrowed]
 	// followed holds the paths of the files that something runs.
 	followed  sync.Map
 	imports   parallel.Memo[[3]string, *snapshot.Entry]

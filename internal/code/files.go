@@ -74,9 +74,9 @@ func (s *scene) candidates(p place, lang language) []snapshot.Found {
 		if found.Entry != nil && (s.bases == nil || lang != "" || IsCode(found.Entry)) {
 			return []snapshot.Found{found}
 		}
-	case p.anchor == hole || p.hasHole() || p.anchor[0] == '$' && p.anchor != atTemp || s.bases != nil && len(p.segments) > 1:
+	case p.anchor == hole || p.hasHole() || p.anchor[0] == '$' && p.anchor != atTemp || s.bases != nil && p.depth() > 1:
 		// A folder that is worked out at run time is followed if the rest of the path fits just one file.
-		if e := s.endingIn(p.segments); lang.canRun(e) {
+		if e := s.endingIn(strings.Split(p.rest, "/")); lang.canRun(e) {
 			if s.bases == nil {
 				s.gap(reason.FolderAssumed, snapshot.Rel(s.root, e.Path))
 			}

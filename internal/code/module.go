@@ -1,7 +1,6 @@
 package code
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/waybill-dev/waybill/evidence"
@@ -22,6 +21,8 @@ type module struct {
 	facts   []*fact
 	// calls lists the functions of other files whose facts are among facts.
 	calls []function
+	// loans holds the facts of its exported functions that depend on their parameters.
+	loans map[string]*loan
 }
 
 type moduleKey struct {
@@ -47,10 +48,11 @@ func (m *module) at(offset int) evidence.Location {
 func (s *scene) module(e *snapshot.Entry, dialect script.Dialect, depth int) *module {
 	return s.modules.Get(moduleKey{e.Path, s.root, dialect, depth}, func() *module {
 		if depth == 0 {
-			return s.linked(&module{path: e.Path, dialect: dialect, program: s.cache.program(e, dialect)}, linkDepth)
+			m := s.linked(&module{path: e.Path, dialect: dialect, program: s.cache.program(e, dialect)}, linkDepth)
+			m.loans = loansOf(m.facts, nil)
+			return m
 		}
 		m := *s.module(e, dialect, 0)
-		m.facts = slices.Clip(m.facts)
 		s.borrow(&m, depth)
 		return &m
 	})
@@ -137,72 +139,6 @@ func (s *scene) imported(m *module, name string) *snapshot.Entry {
 		return find()
 	}
 	return s.imports.Get([3]string{m.path, s.root, name}, find)
-}
-
-// borrow adds what the functions of imported files do with the arguments that this one gives them.
-func (s *scene) borrow(m *module, depth int) {
-	open := map[function][]*fact{}
-	paths := map[string]string{}
-	for _, name := range importedNames(m) {
-		if _, seen := paths[name]; seen {
-			continue
-		}
-		paths[name] = ""
-		if other, _ := s.exporter(m, name, nil); other != nil && other.path != m.path {
-			paths[name] = other.path
-			for name, facts := range s.module(s.snap.Get(other.path), other.dialect, depth-1).open() {
-				open[function{other.path, name}] = facts
-			}
-		}
-	}
-	maps.DeleteFunc(open, func(_ function, facts []*fact) bool { return len(facts) > maxBorrowed })
-	if len(open) == 0 {
-		return
-	}
-	seen := map[script.FactKey]bool{}
-	for _, call := range m.program.Calls(func(module, name string) (facts []script.Fact) {
-		for _, f := range open[function{paths[module], name}] {
-			facts = append(facts, f.Fact)
-		}
-		return facts
-	}) {
-		callee := function{paths[call.Module], call.Callee}
-		from := open[callee][call.Index]
-		if key := call.Key(); !seen[key] {
-			call.Target, call.Dir = s.link(m, call.Target, linkDepth), s.link(m, call.Dir, linkDepth)
-			seen[key], m.facts = true, append(m.facts, &fact{call.Fact, from.in, append([]evidence.Location{m.at(call.Offset)}, from.through...)})
-		}
-		if !slices.Contains(m.calls, callee) {
-			m.calls = append(m.calls, callee)
-		}
-	}
-}
-
-// maxBorrowed is how many facts a function may have for its calls to be followed. With more, it counts as called with anything.
-const maxBorrowed = 24
-
-// open returns the facts of the exported functions that depend on their parameters.
-func (m *module) open() map[string][]*fact {
-	open := map[string][]*fact{}
-	for _, f := range m.facts {
-		if f.Function != "" {
-			open[f.Function] = append(open[f.Function], f)
-		}
-	}
-	return open
-}
-
-func importedNames(m *module) []string {
-	var names []string
-	for _, f := range m.program.Facts {
-		if name := f.Target.Text(); f.Op == script.Import && name != "" {
-			names = append(names, name)
-			for _, member := range f.Names {
-				names = append(names, submodule(name, member))
-			}
-		}
-	}
-	return names
 }
 
 func languageOfDialect(dialect script.Dialect) language {

@@ -1,10 +1,13 @@
 package code
 
 import (
+	"bytes"
+	"cmp"
 	"path"
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/waybill-dev/waybill/evidence"
 	"github.com/waybill-dev/waybill/internal/code/value"
@@ -25,38 +28,44 @@ const (
 
 // place is a clean path with holes.
 type place struct {
-	anchor   string
-	segments []string
+	anchor string
+	// rest leads on from the anchor, and has no slash at either end.
+	rest string
 	// from says where the first hole's content comes from.
 	from string
 	// relative is set when the code gave no folder.
 	relative bool
 }
 
-func (p place) path() string { return path.Join(append([]string{"."}, p.segments...)...) }
+func (p place) path() string { return cmp.Or(p.rest, ".") }
 
-func (p place) hasHole() bool {
-	return slices.ContainsFunc(p.segments, func(segment string) bool { return strings.Contains(segment, hole) })
-}
+func (p place) depth() int { return strings.Count(p.rest, "/") + min(len(p.rest), 1) }
+
+func (p place) hasHole() bool { return strings.Contains(p.rest, hole) }
 
 // places returns where a path can lead, starting from the current folder.
 func (s *scene) places(v value.Value) []place {
 	var places []place
 	for _, a := range v {
-		p, text := s.spell(a)
-		switch {
-		case !a.IsString():
-			places = append(places, place{anchor: hole})
-		case p.anchor != "":
-			places = append(places, p.descend(text))
-		case text != "":
-			for _, dir := range s.dir {
-				base, folder := s.spell(dir)
-				if base.relative = true; p.from != "" || base.anchor != hole {
-					base.from = p.from
-				}
-				places = append(places, base.descend(folder+"/"+text))
+		places = s.appendPlaces(places, a)
+	}
+	return places
+}
+
+func (s *scene) appendPlaces(places []place, a *value.Alt) []place {
+	var own, whole [256]byte
+	switch p, text := s.spell(a, own[:0]); {
+	case !a.IsString():
+		return append(places, place{anchor: hole})
+	case p.anchor != "":
+		return append(places, p.descend(text))
+	case len(text) > 0:
+		for _, dir := range s.dir {
+			base, folder := s.spell(dir, whole[:0])
+			if base.relative = true; p.from != "" || base.anchor != hole {
+				base.from = p.from
 			}
+			places = append(places, base.descend(append(append(folder, '/'), text...)))
 		}
 	}
 	return places
@@ -65,29 +74,24 @@ func (s *scene) places(v value.Value) []place {
 // absolute returns a folder's path as it stays after a change of folder.
 func (s *scene) absolute(v value.Value) value.Value {
 	return v.Each(func(one value.Value) value.Value {
-		if p, _ := s.spell(one[0]); p.anchor != "" {
+		if p, _ := s.spell(one[0], make([]byte, 0, 256)); p.anchor != "" {
 			return one
 		}
 		return value.Concat(s.dir, value.Slash, one)
 	}).OrOpaque()
 }
 
-// spell returns where a path is anchored, if anywhere, and the rest of it as text.
-func (s *scene) spell(a *value.Alt) (p place, text string) {
+// spell returns where a path is anchored, if anywhere, and the rest of it in text, which starts empty.
+func (s *scene) spell(a *value.Alt, text []byte) (p place, _ []byte) {
 	fresh := true
 	for _, part := range a.Parts {
 		anchor, rest := "", ""
 		switch part.Kind {
 		case value.Rebase:
-			text, fresh = text+"/", true
+			text, fresh = append(text, '/'), true
 			continue
 		case value.Text:
-			rest = strings.Map(func(r rune) rune {
-				if r == '*' || r == '?' || r == 0 {
-					return 0
-				}
-				return r
-			}, part.Text)
+			rest = strings.ReplaceAll(strings.ReplaceAll(part.Text, "*", hole), "?", hole)
 			if fresh && (rest == "~" || strings.HasPrefix(rest, "~/")) {
 				anchor, rest = atHome, rest[1:]
 			} else if rest = strings.TrimPrefix(rest, "file://"); fresh && strings.HasPrefix(rest, "/") {
@@ -104,11 +108,11 @@ func (s *scene) spell(a *value.Alt) (p place, text string) {
 		case value.Cwd:
 			anchor = atProject
 		default:
-			first := p.anchor == "" && text == ""
+			first := p.anchor == "" && len(text) == 0
 			switch {
 			case first && part.Kind == value.Env && isIdentifier(part.Text):
 				anchor = "$" + part.Text
-			case first || fresh && p.anchor == atProject && text == "/":
+			case first || fresh && p.anchor == atProject && string(text) == "/":
 				anchor = hole
 			default:
 				rest = hole
@@ -116,57 +120,70 @@ func (s *scene) spell(a *value.Alt) (p place, text string) {
 		}
 		switch {
 		case anchor == "":
-			text += rest
+			text = append(text, rest...)
 		case fresh:
-			p, text = place{anchor: anchor}, rest
+			p, text = place{anchor: anchor}, append(text[:0], rest...)
 		default:
-			text += hole
+			text = append(text, hole...)
 		}
 		if p.from == "" && (rest == hole || anchor == hole) && part.Kind != value.Text {
 			p.from = s.originOf(part)
 		}
 		fresh = false
 	}
-	if p.anchor != "" && p.anchor != hole && text != "" && text[0] != '/' && text[0] != 0 {
+	if p.anchor != "" && p.anchor != hole && len(text) > 0 && text[0] != '/' && text[0] != 0 {
 		p.anchor, p.from = hole, strings.TrimPrefix(p.from, hole) // "$NAME.bak" is beside its anchor, not in it
 	}
 	return p, text
 }
 
-// descend adds a relative path.
-func (p place) descend(text string) place {
-	if p.anchor == "" {
-		p.anchor = atProject
-	}
-	for segment := range strings.SplitSeq(text, "/") {
-		last := len(p.segments) - 1
-		switch {
-		case segment == "" || segment == ".":
-		case segment != "..":
-			p.segments = append(p.segments, segment)
-		case last >= 0 && strings.Contains(p.segments[last], hole):
-			p.segments[last] = hole
-		case last >= 0 && p.segments[last] != "..":
-			p.segments = p.segments[:last]
-		case p.anchor[0] == '$' && p.anchor != atTemp:
-			p.anchor, p.from = hole, p.anchor
-		case p.anchor != atSystem && p.anchor != hole:
-			p.segments = append(p.segments, segment)
+// descend completes a place with a relative path, which it cleans where it lies.
+func (p place) descend(text []byte) place {
+	p.anchor = cmp.Or(p.anchor, atProject)
+	clean := text[:0]
+	for len(text) > 0 {
+		var segment []byte
+		if end := bytes.IndexByte(text, '/'); end < 0 {
+			segment, text = text, nil
+		} else {
+			segment, text = text[:end], text[end+1:]
+		}
+		if string(segment) == ".." {
+			switch last := bytes.LastIndexByte(clean, '/') + 1; {
+			case bytes.IndexByte(clean[last:], 0) >= 0:
+				clean = append(clean[:last], hole...)
+				continue
+			case len(clean) > 0 && string(clean[last:]) != "..":
+				clean = clean[:max(last-1, 0)]
+				continue
+			case p.anchor[0] == '$' && p.anchor != atTemp:
+				p.anchor, p.from = hole, p.anchor
+				continue
+			case p.anchor == atSystem || p.anchor == hole:
+				continue
+			}
+		}
+		if len(segment) > 0 && string(segment) != "." {
+			if len(clean) > 0 {
+				clean = append(clean, '/')
+			}
+			clean = append(clean, segment...)
 		}
 	}
+	p.rest = string(clean)
 	return p
 }
 
 // target words a place for a report.
 func (s *scene) target(p place) (target string, certainty evidence.Certainty, from string) {
-	anchor, rest := p.anchor, strings.Join(p.segments, "/")
+	anchor, rest := p.anchor, p.rest
 	switch {
 	case anchor == hole:
 		return "", evidence.UnknownTarget, p.from
 	case anchor[0] == '$' && anchor != atTemp && (rest == "" || rest[0] == 0) && !isFolderVariable(anchor):
 		return "", evidence.UnknownTarget, anchor
 	case anchor == atSnapshot:
-		if anchor, rest = "$PLUGIN_ROOT", relativeTo(s.root, p.segments); s.project {
+		if anchor, rest = "$PLUGIN_ROOT", relativeTo(s.root, p.rest); s.project {
 			anchor = atProject
 		}
 	case anchor == atSystem:
@@ -193,41 +210,54 @@ func isFolderVariable(name string) bool {
 }
 
 func isOddInPath(r rune) bool {
-	return r != 0 && !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/._-@+~ #", r)
+	if r < utf8.RuneSelf {
+		return !plainInPath[r]
+	}
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r)
 }
 
-func relativeTo(root string, segments []string) string {
-	var up string
-	if root != "." {
-		folders := strings.Split(root, "/")
-		for len(folders) > 0 && len(segments) > 0 && folders[0] == segments[0] {
-			folders, segments = folders[1:], segments[1:]
-		}
-		up = strings.Repeat("../", len(folders))
+var plainInPath = func() (table [utf8.RuneSelf]bool) {
+	for c := range table {
+		table[c] = consistsOf(string(rune(c)), hole+"/._-@+~ #")
 	}
-	return up + strings.Join(segments, "/")
+	return table
+}()
+
+func relativeTo(root, file string) string {
+	if root == "." {
+		return file
+	}
+	for root != "" {
+		folder, below, _ := strings.Cut(root, "/")
+		first, rest, _ := strings.Cut(file, "/")
+		if folder != first {
+			return strings.Repeat("../", strings.Count(root, "/")+1) + file
+		}
+		root, file = below, rest
+	}
+	return file
 }
 
 // touches records that a path is read, written or deleted.
 func (s *scene) touches(kind evidence.CapabilityKind, v value.Value) {
-	if len(v) == 0 {
-		v = value.Opaque
-	}
-	v = v.Without(func(a *value.Alt) bool {
+	for _, a := range v.OrOpaque() {
 		text, isLiteral := a.Literal()
-		return isLiteral && (text == "" || text == ":memory:" || len(text) == 1 && (isDigit(text[0]) || text == "-")) || isStream(a.Prefix())
-	})
-	for _, p := range s.places(v) {
-		if kind == evidence.Read {
-			p = s.readsOwn(p)
+		if isLiteral && (text == "" || text == ":memory:" || len(text) == 1 && (isDigit(text[0]) || text == "-")) || isStream(a.Prefix()) {
+			continue
 		}
-		target, certainty, from := s.target(p)
-		s.can(Identity{Kind: kind, Target: target, Certainty: certainty, From: from})
+		for _, p := range s.appendPlaces(make([]place, 0, 2), a) {
+			if kind == evidence.Read {
+				p = s.readsOwn(p)
+			}
+			target, certainty, from := s.target(p)
+			s.can(Identity{Kind: kind, Target: target, Certainty: certainty, From: from})
+		}
 	}
 }
 
 func isStream(p string) bool {
-	return oneOf(p, "/dev/null /dev/stdin /dev/stdout /dev/stderr /dev/zero /dev/urandom /dev/random") || strings.HasPrefix(p, "/dev/fd/")
+	device, isDevice := strings.CutPrefix(p, "/dev/")
+	return isDevice && (oneOf(device, "null stdin stdout stderr zero urandom random") || strings.HasPrefix(device, "fd/"))
 }
 
 // readsOwn gives the files of the package that are read the rank of what reads them.
@@ -246,38 +276,41 @@ func (s *scene) readsOwn(p place) place {
 
 // saysNothing reports whether a pattern gives neither a file's name nor its folder, and so would raise the whole package.
 func (s *scene) saysNothing(p place) bool {
-	return p.hasHole() && strings.Trim(relativeTo(s.root, p.segments), hole+"/.") == ""
+	return p.hasHole() && strings.Trim(relativeTo(s.root, p.rest), hole+"/.") == ""
 }
 
 // onPage returns a relative path in a page as the package's file, if there is one of that name.
 func (s *scene) onPage(p place) place {
-	if !p.relative && p.anchor != hole && p.anchor[0] != '$' || p.hasHole() || len(p.segments) == 0 {
+	if !p.relative && p.anchor != hole && p.anchor[0] != '$' || p.hasHole() || p.rest == "" {
 		return p
 	}
 	for i, base := range s.bases {
-		if found := s.snap.Resolve(base + "/" + p.path()); found.Entry != nil && (i == 0 || len(p.segments) > 1) {
-			return place{anchor: atSnapshot, segments: strings.Split(found.Path, "/")}
+		if found := s.snap.Resolve(base + "/" + p.path()); found.Entry != nil && (i == 0 || p.depth() > 1) {
+			return place{anchor: atSnapshot, rest: found.Path}
 		}
 	}
-	if len(s.bases) > 0 && len(p.segments) == 1 {
+	if len(s.bases) > 0 && p.depth() == 1 {
 		if e := s.snap.File(s.bases[0] + "/scripts/" + p.path()); IsCode(e) {
-			return place{anchor: atSnapshot, segments: strings.Split(e.Path, "/")}
+			return place{anchor: atSnapshot, rest: e.Path}
 		}
 	}
 	return p
 }
 
+var asPattern = strings.NewReplacer(hole, "*", "[", `\[`, `\`, `\\`)
+
 // matching returns the entries that a place in the snapshot can be. A hole stands for part of one name.
 func (s *scene) matching(p place) []snapshot.Found {
-	first := slices.IndexFunc(p.segments, func(segment string) bool { return strings.Contains(segment, hole) })
-	if first < 0 {
+	known, _, isPattern := strings.Cut(p.rest, hole)
+	if !isPattern {
 		return []snapshot.Found{s.snap.Resolve(p.path())}
 	}
-	folder := s.snap.Resolve(place{segments: p.segments[:first]}.path())
+	first := strings.LastIndexByte(known, '/') + 1
+	folder := s.snap.Resolve(cmp.Or(known[:max(first-1, 0)], "."))
 	if folder.Outcome != snapshot.IsFolder {
 		return nil
 	}
-	pattern := strings.NewReplacer(hole, "*", "[", `\[`, `\`, `\\`).Replace(strings.Join(p.segments[first:], "/"))
+	pattern := asPattern.Replace(p.rest[first:])
 	var matches []snapshot.Found
 	for _, e := range s.snap.Under(folder.Path) {
 		if ok, _ := path.Match(pattern, snapshot.Rel(folder.Path, e.Path)); ok {
@@ -319,8 +352,10 @@ func (s *scene) fileName(v value.Value) string {
 	if s.depth > maxDepth {
 		return name
 	}
-	inner := s.with(func(s *scene) { s.depth += maxDepth / 2 })
-	for _, p := range inner.places(v) {
+	s.depth += maxDepth / 2
+	places := s.places(v)
+	s.depth -= maxDepth / 2
+	for _, p := range places {
 		target, certainty, _ := s.target(p)
 		if certainty == evidence.Literal && (strings.HasPrefix(name, "a ") || strings.HasPrefix(target, "~/.") && !strings.HasPrefix(name, "~/.")) {
 			name = target

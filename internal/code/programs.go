@@ -82,7 +82,7 @@ func (c invocation) byName(name string) value.Value {
 		return fromProgram
 	}
 	if known == nil && c.bases != nil {
-		if own := c.onPage(place{relative: true, segments: []string{name}}); own.anchor == atSnapshot && IsCode(c.snap.File(own.path())) {
+		if own := c.onPage(place{relative: true, rest: name}); own.anchor == atSnapshot && IsCode(c.snap.File(own.path())) {
 			return c.byPath(value.InSnapshot(own.path())[0])
 		}
 		if !isCommandOnPage(name, c.args) {
@@ -116,9 +116,9 @@ func (c invocation) byPath(a *value.Alt) (out value.Value) {
 			}
 		case strings.Contains(name, hole):
 			c.unknown(p.from)
-		case c.bases != nil && p.anchor == atSystem && len(p.segments) == 1:
+		case c.bases != nil && p.anchor == atSystem && p.depth() == 1:
 			// A slash command.
-		case programs()[strings.TrimRight(name, "0123456789.")] != nil, oneOf(folder, "bin sbin .bin") && (p.anchor != atSnapshot || len(p.segments) > 2):
+		case programs()[strings.TrimRight(name, "0123456789.")] != nil, oneOf(folder, "bin sbin .bin") && (p.anchor != atSnapshot || p.depth() > 2):
 			out = value.Either(out, c.byName(name))
 		case p.anchor == atSnapshot:
 			c.notShipped(p, true)

@@ -3,9 +3,6 @@ package script
 import (
 	"cmp"
 	"slices"
-	"strings"
-
-	"github.com/waybill-dev/waybill/internal/code/value"
 )
 
 const (
@@ -182,77 +179,4 @@ func (u *unit) chainStart(end int) int {
 
 func isKeyword(word string) bool {
 	return expectsOperand(word) || isControl(word) || startsBlock(word) || word == "not" || word == "assert" || word == "void"
-}
-
-// foreignCall is a call of a function that another file exports.
-type foreignCall struct {
-	module, function string
-	paren            int
-}
-
-// foreignCalls lists the calls that the file makes to what it imports.
-func (e *evaluator) foreignCalls() []foreignCall {
-	if e.calls != nil {
-		return e.calls
-	}
-	e.calls = []foreignCall{}
-	for end := range e.tokens {
-		paren := end
-		if e.kind(end) == tLess {
-			paren = e.callAfter(end - 1)
-		}
-		if e.kind(paren) != tParen || e.kind(paren+1) == tClose || e.kind(end-1) != tName && !e.closes(end-1, tParen) {
-			continue
-		}
-		start := e.chainStart(end - 1)
-		if root := start; e.kind(root) == tName && !e.mayBeImported(root) {
-			continue
-		}
-		e.begin(60)
-		for _, a := range e.expr(span{start, end}) {
-			if link, ok := a.Only(value.Link); ok && link.Ref.Function == "" {
-				e.calls = append(e.calls, linkedCall(link.Ref, e.dialect, paren))
-			}
-		}
-	}
-	return e.calls
-}
-
-func (u *unit) mayBeImported(name int) bool {
-	b := u.bindingAt(name)
-	return b == nil && u.word(name) == "require" || b != nil && slices.ContainsFunc(b.definitions, func(d *definition) bool {
-		return d.kind == byImport || d.kind == byExpression && (u.is(d.source.lo, "require") || u.is(d.source.lo+1, "import"))
-	})
-}
-
-func linkedCall(ref *value.Ref, dialect Dialect, paren int) foreignCall {
-	c := foreignCall{module: ref.Module, function: "default", paren: paren}
-	for i, step := range ref.Steps {
-		if i > 0 && dialect == Python {
-			c.module = c.module + "." + c.function
-			if strings.Trim(ref.Module, ".") == "" && i == 1 {
-				c.module = ref.Module + c.function
-			}
-		}
-		c.function = step.Member
-	}
-	return c
-}
-
-// instantiate puts the arguments of a call into a fact of the function that it calls.
-func (e *evaluator) instantiate(fact Fact, c *call) []Fact {
-	bind := func(part value.Part) (value.Value, bool) {
-		if part.Ref.Function == "" {
-			return nil, false
-		}
-		if part.Ref.Rest {
-			return plain(e.apply(e.positional(c, part.Ref.Index), part.Ref.Steps)), true
-		}
-		return plain(e.apply(e.argument(c, part.Ref.Index, part.Ref.Keyword), part.Ref.Steps)), true
-	}
-	return e.inContexts(func() []Fact {
-		bound := fact
-		bound.Target, bound.Dir = value.Substitute(fact.Target, 1<<value.Link, bind), value.Substitute(fact.Dir, 1<<value.Link, bind)
-		return []Fact{bound}
-	})
 }

@@ -24,8 +24,9 @@ func FuzzRead(f *testing.F) {
 		p := Read(source, Dialect(dialect)%(Python+1))
 		facts := p.Facts
 		p.Export([]value.Step{})
-		for _, call := range p.Calls(func(string, string) []Fact { return p.Facts }) {
-			facts = append(facts, call.Fact, Fact{Offset: call.Offset})
+		questions := [][]*value.Ref{{{Keyword: "c"}, {Index: 1, Steps: []value.Step{{Member: "a"}, {}}}}, {{Rest: true}}, nil}
+		for _, call := range p.Calls(func(string, string) [][]*value.Ref { return questions }) {
+			facts = append(facts, Fact{Offset: call.Offset})
 		}
 		if p.Problem != nil {
 			facts = append(facts, Fact{Offset: p.Problem.Offset})
