@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -39,6 +40,9 @@ Exit codes:
 			labels, err := proposal.Approve(judged.FailOn, ids)
 			if err != nil {
 				return err
+			}
+			if branch, ok := strings.CutSuffix(base, "..."); ok {
+				base = "where this branch left " + branch
 			}
 			page := &render.Page{Style: render.Style{Color: wantsColor(a.stdout), All: true}}
 			if len(labels) == 0 {

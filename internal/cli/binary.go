@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -21,14 +22,21 @@ shims; an archive; or npm:NAME[@VERSION]. Of a package, the largest one is read.
 // group returns a command that only holds others.
 func group(cmd *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
 	cmd.Long += "\n\nExit codes:\n  0  done\n  1  a difference or a failed check; see each subcommand\n  3  bad usage, or input that cannot be read"
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) > 0 {
-			return usageError(cmd, "unknown subcommand %q", args[0])
-		}
-		return usageError(cmd, "%s takes a subcommand", cmd.Name())
-	}
+	cmd.RunE = needSubcommand
 	cmd.AddCommand(subcommands...)
 	return cmd
+}
+
+// needSubcommand refuses a missing or unknown subcommand, and names those there are.
+func needSubcommand(cmd *cobra.Command, args []string) error {
+	var names []string
+	for _, sub := range cmd.Commands() {
+		names = append(names, sub.Name())
+	}
+	if len(args) > 0 {
+		return usageError(cmd, "unknown subcommand %q; choose from %s", args[0], strings.Join(names, ", "))
+	}
+	return usageError(cmd, "%s takes a subcommand: %s", cmd.Name(), strings.Join(names, ", "))
 }
 
 func (a *app) binaryCommand() *cobra.Command {

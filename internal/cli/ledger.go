@@ -22,7 +22,7 @@ type ledgerCommands struct {
 
 func (a *app) ledgerCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "ledger COMMAND",
+		Use:   "ledger",
 		Short: "Say who owns a command, route, file or process, and what was left behind",
 		Long: `The ledger is a local, append-only record of what each plugin holds. Installs,
 probes and hosts that use the Broker write it. Nothing is uploaded.
@@ -36,7 +36,7 @@ Exit codes:
 		Args:    cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				return usageError(cmd, "unknown command %q", args[0])
+				return needSubcommand(cmd, args)
 			}
 			return cmd.Help()
 		},

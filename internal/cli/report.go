@@ -1,14 +1,6 @@
 package cli
 
-import (
-	"maps"
-	"slices"
-
-	"github.com/spf13/cobra"
-)
-
-// reportCommands holds the constructors of report's subcommands, by their place in its help text.
-var reportCommands = map[int]func(*app) *cobra.Command{}
+import "github.com/spf13/cobra"
 
 func (a *app) reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -22,15 +14,8 @@ Exit codes:
   2  could not tell
   3  bad usage, or a report that cannot be read`,
 		Example: "  waybill report check report.json ./my-plugin",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return usageError(cmd, "unknown subcommand %q", args[0])
-			}
-			return usageError(cmd, "report takes a subcommand")
-		},
+		RunE:    needSubcommand,
 	}
-	for _, place := range slices.Sorted(maps.Keys(reportCommands)) {
-		cmd.AddCommand(reportCommands[place](a))
-	}
+	cmd.AddCommand(a.reportCheckCommand(), a.reportAttestCommand())
 	return cmd
 }

@@ -9,8 +9,6 @@ import (
 	"github.com/waybill-dev/waybill/internal/signature"
 )
 
-func init() { reportCommands[20] = (*app).reportAttestCommand }
-
 func (a *app) reportAttestCommand() *cobra.Command {
 	var output outputFlags
 	var key string

@@ -14,8 +14,6 @@ import (
 	"github.com/waybill-dev/waybill/internal/version"
 )
 
-func init() { reportCommands[10] = (*app).reportCheckCommand }
-
 type reportCheckFlags struct {
 	output                   outputFlags
 	source                   source.Options

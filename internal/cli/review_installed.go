@@ -15,7 +15,7 @@ import (
 // reviewInstalled is review with one name or none.
 func (a *app) reviewInstalled(cmd *cobra.Command, name string, flags *reviewFlags) error {
 	if strings.ContainsAny(name, `/\:`) || name == "." {
-		return usageError(cmd, "review takes two sources, the old and the new, or the name of something installed")
+		return usageError(cmd, "review takes two sources, the old and the new, the name of something installed, or --base REF; inspect reads one source")
 	} else if err := a.settleReview(cmd, flags); err != nil {
 		return err
 	}

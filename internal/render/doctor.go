@@ -107,7 +107,11 @@ func (p *Page) installFindings(it evidence.Installed) (rows []Row) {
 		say(drifted(it) || it.Integrity == "unknown" && len(it.Differences) > 0, "integrity", verdict, it.IntegrityReason, it.Differences)
 	}
 	say(it.ActivationReason != "" && it.Activation != "unknown" && it.Activation != "disabled", "activation", strings.ReplaceAll(it.Activation, "-", " "), it.ActivationReason, nil)
-	say(it.Update == "failed" || it.Freshness == "stale" || it.Freshness == "floating", "update", updateWord(it), it.UpdateReason, it.Upstream)
+	why := it.UpdateReason
+	if why == "" && len(it.Upstream) > 0 {
+		why = "its source has changed" // or the files below would read as local edits
+	}
+	say(it.Update == "failed" || it.Freshness == "stale" || it.Freshness == "floating", "update", updateWord(it), why, it.Upstream)
 	return rows
 }
 
@@ -184,6 +188,10 @@ func (p *Page) InstalledReview(report *evidence.InstalledReview) {
 	p.Blank()
 	if len(report.Gone) > 0 {
 		p.Line(Normal, "Gone since you last looked: %s.", some(report.Gone, 200))
+	}
+	if len(report.Installs) == 0 {
+		p.Line(Normal, "Nothing is installed here.")
+		return
 	}
 	p.Line(Normal, "%s: %d changed, %s.", Count(len(report.Installs), "install"), len(changed), Count(len(waiting), "known update"))
 	if first := len(filtered(report.Installs, func(r row) bool { return r.Seen == "first" })); first > 0 {
