@@ -72,6 +72,19 @@ func TestBombsAreRefused(t *testing.T) {
 				w.Write(append(compressed(t, tarHeader(t, tar.Header{Name: fmt.Sprint(i), Size: 8 * mebibyte})), zeros...))
 			}
 		}, "--max-bytes"},
+		"pages under the limit": {func(w *bytes.Buffer) {
+			for i := range 100 {
+				w.Write(append(compressed(t, tarHeader(t, tar.Header{Name: fmt.Sprint(i, "/SKILL.md"), Size: 8 * mebibyte})), zeros...))
+			}
+			w.Write(compressed(t, make([]byte, 1024)))
+		}, "over 100 to 1"},
+		"links to one page": {func(w *bytes.Buffer) {
+			w.Write(append(tarHeader(t, tar.Header{Name: "page", Size: mebibyte}), bytes.Repeat([]byte("a b\n"), mebibyte/4)...))
+			for i := range 5000 {
+				w.Write(tarHeader(t, tar.Header{Name: fmt.Sprint(i, "/SKILL.md"), Typeflag: tar.TypeSymlink, Linkname: "../page"}))
+			}
+			w.Write(make([]byte, 1024))
+		}, "behind links"},
 		"only headers": {func(w *bytes.Buffer) {
 			w.Write(bytes.Repeat(compressed(t, bytes.Repeat(tarHeader(t, tar.Header{Typeflag: tar.TypeXGlobalHeader}), 10_000)), 1000))
 		}, "more headers or padding"},
@@ -123,27 +136,32 @@ func TestCostlyFilesAreGaps(t *testing.T) {
 	const toml = "-- gemini-extension.json --\n{\"name\": \"a\", \"version\": \"1\"}\n-- commands/a.toml --\n"
 	doubled := "a=x;" + strings.Repeat("a=$a$a;", 17)
 	for name, tc := range map[string][2]string{
-		"YAML aliases":      {page("a0: &a0 x\n"+numbered(60, "a%[2]d: &a%[2]d [*a%[1]d, *a%[1]d]\n"), ""), document},
-		"deep YAML":         {page("a: "+strings.Repeat("[", 200_000), ""), document},
-		"deep YAML blocks":  {page("a:\n"+strings.Repeat("- ", 200_000), ""), document},
-		"wide YAML":         {page("a: ["+strings.Repeat(fill("1,"), 8)+"]", ""), document},
-		"deep JSON":         {"-- .mcp.json --\n" + fill("["), document},
-		"wide JSON":         {server("a", `"x": [`+strings.Repeat(fill("1,"), 8)+"1],"), document},
-		"a long key":        {server(fill("k"), numbered(5000, `"k%d": %d,`)), document},
-		"deep TOML":         {toml + "a = " + fill("["), document},
-		"dotted TOML":       {toml + fill("a.") + "a = 1", document},
-		"wide TOML":         {toml + "a = {" + numbered(100_000, "k%d = %d, ") + "z = 1}", document},
-		"a shared matcher":  {hooks(`"matcher": "`+fill("a|")+`",`, 5000, "a"), document},
-		"a shared script":   {hooks("", 3000, "sh ${CLAUDE_PLUGIN_ROOT}/a.sh") + "-- a.sh --\n" + numbered(3000, "rm /%d/%d\n"), code},
-		"deep shell":        {script("sh", "a.sh", fill("$(")), code},
-		"a long sum":        {script("sh", "a.sh", "echo $(("+fill("1+")+"1))"), code},
-		"a long variable":   {script("sh", "a.sh", doubled+fill("b=${a}y;")), code},
-		"deep JavaScript":   {script("node", "a.js", fill("fetch(")), code},
-		"deep templates":    {script("node", "a.js", fill("`${")), code},
-		"deep Python":       {script("python3", "a.py", fill("open(")), code},
-		"a long constant":   {script("node", "a.js", "const a0 = 'x';"+numbered(17, "const a%[2]d = a%[1]d + a%[1]d;")+fill("fetch(a17 + 'y');")), `"certainty": "unknown"`},
-		"Markdown brackets": {page("", fill("[")+"\n"+fill("[a](")+"\n"+fill("![[]()")), read},
-		"Markdown blocks":   {page("", fill(">")+"\n"+fill("[a]: b\n")), read},
+		"YAML aliases":        {page("a0: &a0 x\n"+numbered(60, "a%[2]d: &a%[2]d [*a%[1]d, *a%[1]d]\n"), ""), document},
+		"deep YAML":           {page("a: "+strings.Repeat("[", 200_000), ""), document},
+		"deep YAML blocks":    {page("a:\n"+strings.Repeat("- ", 200_000), ""), document},
+		"wide YAML":           {page("a: ["+strings.Repeat(fill("1,"), 8)+"]", ""), document},
+		"deep JSON":           {"-- .mcp.json --\n" + fill("["), document},
+		"wide JSON":           {server("a", `"x": [`+strings.Repeat(fill("1,"), 8)+"1],"), document},
+		"a long key":          {server(fill("k"), numbered(5000, `"k%d": %d,`)), document},
+		"deep TOML":           {toml + "a = " + fill("["), document},
+		"dotted TOML":         {toml + fill("a.") + "a = 1", document},
+		"wide TOML":           {toml + "a = {" + numbered(100_000, "k%d = %d, ") + "z = 1}", document},
+		"a shared matcher":    {hooks(`"matcher": "`+fill("a|")+`",`, 5000, "a"), document},
+		"a shared script":     {hooks("", 3000, "sh ${CLAUDE_PLUGIN_ROOT}/a.sh") + "-- a.sh --\n" + numbered(3000, "rm /%d/%d\n"), code},
+		"deep shell":          {script("sh", "a.sh", fill("$(")), code},
+		"a long sum":          {script("sh", "a.sh", "echo $(("+fill("1+")+"1))"), code},
+		"a long variable":     {script("sh", "a.sh", doubled+fill("b=${a}y;")), code},
+		"deep JavaScript":     {script("node", "a.js", fill("fetch(")), code},
+		"deep templates":      {script("node", "a.js", fill("`${")), code},
+		"deep Python":         {script("python3", "a.py", fill("open(")), code},
+		"a long constant":     {script("node", "a.js", "const a0 = 'x';"+numbered(17, "const a%[2]d = a%[1]d + a%[1]d;")+fill("fetch(a17 + 'y');")), `"certainty": "unknown"`},
+		"Markdown brackets":   {page("", fill("[")+"\n"+fill("[a](")+"\n"+fill("![[]()")), read},
+		"a huge page":         {page("", strings.Repeat(fill("[a]: b\n"), 15)), document},
+		"a huge linked page":  {page("", "[b](b.md)\n-- skills/a/b.md --\n"+strings.Repeat(fill("[a]: b\n"), 15)), document},
+		"dead links":          {page("", numbered(200_000, "[a](%d-%d.md)\n")[:4_000_000]), "/999-1000.md"},
+		"a million tools":     {page("allowed-tools: "+numbered(1_000_000, "T%[1]d "), ""), document},
+		"a million variables": {server("a", `"env": {"A": "`+numbered(1_000_000, "${V%[1]d}")+`"},`), document},
+		"Markdown blocks":     {page("", fill(">")+"\n"+fill("[a]: b\n")), read},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := testkit.WriteTree(t, "-- .claude-plugin/plugin.json --\n{\"name\": \"a\"}\n"+tc[0]+"\n")
@@ -151,6 +169,14 @@ func TestCostlyFilesAreGaps(t *testing.T) {
 				t.Errorf("exit code %d, want a report with %s: %.2000s", code, tc[1], out)
 			}
 		})
+	}
+}
+
+func TestAManifestOfEmptyValuesIsRefused(t *testing.T) {
+	t.Parallel()
+	dir := testkit.WriteTree(t, "-- waybill.manifest.json --\n"+`{"version": 1, "files": [`+strings.Repeat("0,", 8_000_000)+"0]}")
+	if out, code := capped(t, "verify", dir); code != 3 || !strings.Contains(out, "damaged") {
+		t.Errorf("exit code %d: %.400s", code, out)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/waybill-dev/waybill/evidence"
 	"github.com/waybill-dev/waybill/internal/document"
@@ -51,6 +52,15 @@ type tree struct {
 	marketplaces map[string]bool
 	documents    parallel.Memo[string, parsedDocument]
 	pages        parallel.Memo[string, *document.Page]
+	// linkedBytes sums the files that were read through links, once for each path in linked.
+	linkedBytes atomic.Int64
+	linked      parallel.Memo[string, bool]
+}
+
+// affords reports whether what was found at a path may be read. The limit on size counts a file once, however many links lead to it.
+func (t *tree) affords(p string, found snapshot.Found) bool {
+	return len(found.Links) == 0 || !found.Entry.Readable() ||
+		t.linked.Get(p, func() bool { return t.linkedBytes.Add(found.Entry.Size) <= t.Allowance() })
 }
 
 func newTree(snap *snapshot.Snapshot, hosts []string) *tree {
@@ -78,6 +88,9 @@ func Discover(ctx context.Context, snap *snapshot.Snapshot, hosts []string) ([]*
 			root = &Package{Root: "."}
 		}
 		t.addProject(root, packages)
+	}
+	if t.linkedBytes.Load() > t.Allowance() {
+		return nil, &snapshot.LimitError{Unit: "bytes of pages and declarations behind links", Limit: t.Allowance(), Flag: "--max-bytes"}
 	}
 	inPlugin := map[string]bool{}
 	for _, pkg := range slices.Concat(read, packages) {

@@ -109,8 +109,18 @@ func (c *Component) runProgram(program, args, env *document.Node) {
 	c.Runs, c.Summary = append(c.Runs, run), shell.Join(run.Argv)
 }
 
+// maxStated bounds the capabilities that one package declares, as one string can list millions.
+const maxStated = 100_000
+
 // can records a capability that the declaration states.
 func (c *Component) can(kind evidence.CapabilityKind, target string, at evidence.Location) *evidence.Capability {
+	if c.pkg.stated++; c.pkg.stated > maxStated {
+		// Each component that loses one has a gap, so that a review sees its file change.
+		if !c.cutShort {
+			c.cutShort, c.pkg.Gaps = true, append(c.pkg.Gaps, NewGap(reason.DocumentTooComplex, evidence.Automatic, at, "too many capabilities"))
+		}
+		return &evidence.Capability{}
+	}
 	c.Capabilities = append(c.Capabilities, evidence.Capability{
 		Kind: kind, Target: safeName(target), Certainty: evidence.Literal, Class: evidence.Declared, At: at,
 	})

@@ -36,6 +36,9 @@ type Package struct {
 	Documents []Document
 	Gaps      []Gap
 	Warnings  []evidence.Warning
+
+	// stated counts the capabilities that its declarations state.
+	stated int
 }
 
 // Role says what a configuration file is for.
@@ -100,6 +103,9 @@ type Component struct {
 	Roots map[string]string
 	// Summary is the unmasked command or address that best says what it does.
 	Summary string
+
+	pkg      *Package
+	cutShort bool
 }
 
 // Field is one field of a declaration.

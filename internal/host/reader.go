@@ -80,7 +80,7 @@ func safeName(name string) string { return redact.Clip(redact.MaskTokens(name), 
 
 // add records a component that loads.
 func (r *Reader) add(kind, name string, when evidence.When, at evidence.Location) *Component {
-	c := &Component{Roots: r.roots, Component: evidence.Component{
+	c := &Component{pkg: r.pkg, Roots: r.roots, Component: evidence.Component{
 		Host: r.format.Name, Kind: kind, Name: safeName(name), Loads: evidence.LoadsYes, When: when, Class: evidence.Declared, At: at,
 	}}
 	r.pkg.Components = append(r.pkg.Components, c)
@@ -134,6 +134,10 @@ func (r *Reader) content(p string, when evidence.When) (*snapshot.Entry, []byte,
 	if found.Outcome != snapshot.IsEntry {
 		r.unreachable(p, found, when)
 		return nil, nil, false
+	}
+	if !r.affords(p, found) {
+		r.gap(reason.DeclarationNotRead, when, FileStart(p), "")
+		return found.Entry, nil, false
 	}
 	data, err := found.Entry.Bytes()
 	switch {
@@ -310,7 +314,7 @@ func hasExtension(p string, extensions ...string) bool {
 
 // bytesOf returns a file's content, or nothing. Unlike content, it records no gap.
 func (t *tree) bytesOf(p string) []byte {
-	if entry := t.File(p); entry != nil {
+	if entry := t.File(p); entry != nil && t.affords(p, t.Resolve(p)) {
 		data, _ := entry.Bytes()
 		return data
 	}

@@ -32,6 +32,13 @@ func (inv *Inventory) noteUnreadFiles() {
 			note(host.NewGap(code, inv.Rank(e.Path).Max(atLeast), host.FileStart(e.Path), ""))
 		}
 	}
+	for _, pkg := range inv.Packages {
+		for _, c := range pkg.Components {
+			if c.Text != nil && len(c.Text.Body) > maxPage {
+				pkg.Gaps = append(pkg.Gaps, host.NewGap(reason.DocumentTooComplex, inv.Rank(c.At.Path), host.FileStart(c.Text.At.Path), ""))
+			}
+		}
+	}
 	for _, twins := range inv.Snapshot.Collisions() {
 		when := evidence.Unreferenced
 		for _, twin := range twins {
@@ -59,6 +66,8 @@ func (inv *Inventory) whyUnread(e *snapshot.Entry) (reason.Code, evidence.When) 
 		return reason.FileUnreadable, evidence.Automatic // a folder, which can hold anything
 	case e.State == snapshot.Unreadable:
 		return reason.FileUnreadable, evidence.Unreferenced
+	case e.Size > maxPage && e.Readable() && IsMarkdown(e.Path) && inv.ranks[e.Path] != "":
+		return reason.DocumentTooComplex, evidence.Unreferenced
 	case e.Type == snapshot.Special:
 		return reason.SpecialFile, evidence.Unreferenced
 	case e.Type == snapshot.Submodule:

@@ -88,12 +88,19 @@ func (t *textReferences) ofFile(e *snapshot.Entry, scope textScope) *page {
 		// No host fills in its variables here, but the model knows what they stood for in the first page.
 		scope.Roots = map[string]string{"CLAUDE_PLUGIN_ROOT": scope.Root, "CLAUDE_SKILL_DIR": scope.base}
 		data, _ := e.Bytes()
-		text, _ := document.Decode(data)
+		text, _ := document.Decode(data[:min(len(data), maxPage)])
 		return t.read(&host.Text{Body: document.UnixLines(text), At: host.FileStart(e.Path), Base: snapshot.Dir(e.Path)}, scope, false)
 	})
 }
 
+// maxPage is how much of one page is read: ten times the largest real one, and more than a model takes in.
+const maxPage = 4 << 20
+
 func (t *textReferences) read(text *host.Text, scope textScope, own bool) *page {
+	if own && len(text.Body) > maxPage {
+		text = new(*text)
+		text.Body = text.Body[:maxPage]
+	}
 	md := document.ScanMarkdown(text.Body, text.At.Line)
 	references := t.resolve(text, md, scope, own)
 	if t.loadingOnly {
@@ -109,12 +116,15 @@ func IsMarkdown(p string) bool {
 	return slices.Contains([]string{".md", ".mdc", ".mdx", ".markdown"}, strings.ToLower(path.Ext(p)))
 }
 
+// maxMissing bounds the absent files that are named for one page. Those left out hide no content.
+const maxMissing = 1000
+
 // resolve returns a page's references. A path that exists always counts. One that
 // does not counts only in a component's own page, and only if it reads as a promise.
 func (t *textReferences) resolve(text *host.Text, md document.Markdown, scope textScope, own bool) []reference {
 	var refs []reference
 	seen := map[string]bool{}
-	unfound := 0
+	unfound, missing := 0, 0
 	for m := range mentionsIn(md) {
 		// Most words with a dot or a slash are not paths at all.
 		if name := path.Base(m.Path); m.Form == Bare && !m.Pattern && name != ".." && name != "." && !t.snap.HasName(name) {
@@ -132,7 +142,10 @@ func (t *textReferences) resolve(text *host.Text, md document.Markdown, scope te
 		if !exists && (m.Form == Conventional || scope.Roots[m.Root] != "") {
 			unfound++
 		}
-		if exists || own && t.promises(m, found, scope) {
+		if exists || own && missing < maxMissing && t.promises(m, found, scope) {
+			if !exists {
+				missing++
+			}
 			seen[found.Path] = true
 			refs = append(refs, reference{referenceTo(found, at), found, m.Form, m.Path, found.Outcome == snapshot.IsEntry && isOffered(found.Entry, m)})
 		}

@@ -73,6 +73,10 @@ func (s *Snapshot) addChild(p string) {
 // Entries returns everything but folders, sorted by path. Callers must not change the slice.
 func (s *Snapshot) Entries() []*Entry { return s.entries }
 
+// Allowance is how many bytes a source may have parsed at next to no cost to itself, by links or by compression.
+// It grows with a raised limit on size.
+func (s *Snapshot) Allowance() int64 { return max(s.limits.Bytes, DefaultLimits.Bytes) / 16 }
+
 // SetAside returns the paths that are no part of the tree, such as .git.
 func (s *Snapshot) SetAside() []string { return s.setAside }
 

@@ -59,6 +59,7 @@ func readArchive(ctx context.Context, r io.ReaderAt, size int64, name string, op
 	if err == nil && snap == nil {
 		if snap, err = builder.Finish(encloses); err == nil {
 			snap.Origin.SourceKind = "archive"
+			err = checkRatio(snap, size)
 		}
 	}
 	if err != nil {
@@ -69,6 +70,23 @@ func readArchive(ctx context.Context, r io.ReaderAt, size int64, name string, op
 		snap.Name = strings.TrimSuffix(strings.TrimSuffix(name, path.Ext(name)), ".tar")
 	}
 	return snap, nil
+}
+
+// maxRatio is many times what real text packs to.
+const maxRatio = 100
+
+// checkRatio refuses a bomb that stays under the limit on size, as parsing a file costs far more than hashing it.
+func checkRatio(snap *snapshot.Snapshot, packed int64) error {
+	var readable int64
+	for _, e := range snap.Entries() {
+		if e.Readable() {
+			readable += e.Size
+		}
+	}
+	if allowed := snap.Allowance(); readable > max(allowed, maxRatio*packed) {
+		return &snapshot.LimitError{Unit: fmt.Sprintf("bytes packed at over %d to 1", maxRatio), Limit: allowed, Flag: "--max-bytes"}
+	}
+	return nil
 }
 
 // readStream reads a tar into builder, or returns a compressed lone skill.
