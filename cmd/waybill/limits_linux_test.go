@@ -107,6 +107,33 @@ func TestBombsAreRefused(t *testing.T) {
 	}
 }
 
+func TestGitBombsAreRefused(t *testing.T) {
+	t.Parallel()
+	repo := t.TempDir()
+	git := func(input string, args ...string) string {
+		cmd := exec.Command(testkit.Tool(t, "git"), args...)
+		cmd.Dir, cmd.Env, cmd.Stdin = repo, testkit.GitEnv(), strings.NewReader(input)
+		out, err := cmd.Output()
+		testkit.Must(t, err)
+		return strings.TrimSpace(string(out))
+	}
+	git("", "init", "--bare")
+	page := "100644 blob " + git(strings.Repeat("a b\n", 2*mebibyte), "hash-object", "-w", "--stdin") + "\tSKILL.md\n"
+	for _, tc := range []struct {
+		leaf          string
+		width, levels int
+		want          string
+	}{{page, 10, 9, "--max-entries"}, {"", 10, 9, "--max-entries"}, {"", 1, 70, "--max-depth"}, {page, 10, 1, "over 100 to 1"}} {
+		tree := git(tc.leaf, "mktree")
+		for range tc.levels {
+			tree = git(numbered(tc.width, "040000 tree "+tree+"\t%[1]d\n"), "mktree")
+		}
+		if out, code := capped(t, "inspect", "git:"+repo+"#"+git("m", "commit-tree", tree)); code != 3 || !strings.Contains(out, tc.want) {
+			t.Errorf("exit code %d, want a refusal with %q: %.400s", code, tc.want, out)
+		}
+	}
+}
+
 // numbered repeats a format for 0 to n-1. Its second argument is the next number.
 func numbered(n int, format string) string {
 	var out strings.Builder

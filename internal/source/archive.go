@@ -59,7 +59,7 @@ func readArchive(ctx context.Context, r io.ReaderAt, size int64, name string, op
 	if err == nil && snap == nil {
 		if snap, err = builder.Finish(encloses); err == nil {
 			snap.Origin.SourceKind = "archive"
-			err = checkRatio(snap, size)
+			err = checkRatio(snap, func() int64 { return size })
 		}
 	}
 	if err != nil {
@@ -76,14 +76,14 @@ func readArchive(ctx context.Context, r io.ReaderAt, size int64, name string, op
 const maxRatio = 100
 
 // checkRatio refuses a bomb that stays under the limit on size, as parsing a file costs far more than hashing it.
-func checkRatio(snap *snapshot.Snapshot, packed int64) error {
+func checkRatio(snap *snapshot.Snapshot, packed func() int64) error {
 	var readable int64
 	for _, e := range snap.Entries() {
 		if e.Readable() {
 			readable += e.Size
 		}
 	}
-	if allowed := snap.Allowance(); readable > max(allowed, maxRatio*packed) {
+	if allowed := snap.Allowance(); readable > allowed && readable > maxRatio*packed() {
 		return &snapshot.LimitError{Unit: fmt.Sprintf("bytes packed at over %d to 1", maxRatio), Limit: allowed, Flag: "--max-bytes"}
 	}
 	return nil

@@ -102,12 +102,16 @@ func (r Repository) Snapshot(ctx context.Context, commit, subdir string, options
 	} else if err != nil {
 		return nil, err
 	}
+	objects = slices.DeleteFunc(objects, func(o treeObject) bool { return o.mode == gitFolderMode })
 	if err := r.readObjects(ctx, objects, builder); err != nil {
 		return nil, err
 	}
 	snap, err := builder.Finish(nil)
 	if err != nil {
 		return nil, err
+	}
+	if err := checkRatio(snap, func() int64 { return r.storedBytes(ctx, objects) }); err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
 	}
 	snap.Origin.SourceKind, snap.Origin.Commit, snap.Origin.Subdir = "git", commit, subdir
 	return snap, nil
@@ -124,10 +128,9 @@ type treeObject struct {
 	id, path string
 }
 
-// listTree streams the listing, because a few nested trees can name billions of files.
-func (r Repository) listTree(ctx context.Context, tree string, limits snapshot.Limits, flags ...string) (objects []treeObject, err error) {
-	args := slices.Concat([]string{"ls-tree", "-r", "-z", "--full-tree"}, flags, []string{tree})
-	err = r.stream(ctx, nil, args, func(listing *bufio.Reader) (err error) {
+// listTree streams the listing, folders included, because a few nested trees can name billions of either.
+func (r Repository) listTree(ctx context.Context, tree string, limits snapshot.Limits) (objects []treeObject, err error) {
+	err = r.stream(ctx, nil, []string{"ls-tree", "-r", "-t", "-z", "--full-tree", tree}, func(listing *bufio.Reader) (err error) {
 		objects, err = readListing(listing, limits)
 		return err
 	})
@@ -147,7 +150,7 @@ func readListing(listing *bufio.Reader, limits snapshot.Limits) (objects []treeO
 		}
 		mode, _ := strconv.ParseUint(fields[0], 8, 32)
 		objects = append(objects, treeObject{mode, fields[2], name})
-		if err := limits.Check(0, len(objects), 0); err != nil {
+		if err := limits.Check(0, len(objects), strings.Count(name, "/")); err != nil {
 			return nil, err
 		}
 	}
@@ -168,6 +171,25 @@ func (r Repository) readObjects(ctx context.Context, objects []treeObject, build
 		}
 		return nil
 	})
+}
+
+// storedBytes is the room that some objects take in the repository, each once.
+func (r Repository) storedBytes(ctx context.Context, objects []treeObject) (total int64) {
+	ids := make([]string, len(objects))
+	for i, object := range objects {
+		ids[i] = object.id + "\n"
+	}
+	slices.Sort(ids)
+	input := strings.NewReader(strings.Join(slices.Compact(ids), ""))
+	// What git cannot measure counts as nothing, which errs towards a refusal.
+	_ = r.stream(ctx, input, []string{"cat-file", "--batch-check=%(objectsize:disk)", "--buffer"}, func(sizes *bufio.Reader) error {
+		for lines := bufio.NewScanner(sizes); lines.Scan(); {
+			size, _ := strconv.ParseInt(lines.Text(), 10, 64)
+			total += size
+		}
+		return nil
+	})
+	return total
 }
 
 func addObject(object treeObject, blobs *bufio.Reader, builder *snapshot.Builder) error {

@@ -32,7 +32,7 @@ func List(ctx context.Context, a Address, options Options) (Listing, error) {
 	if err != nil {
 		return listing, err
 	}
-	objects, err := repo.listTree(ctx, commit+":"+a.Subdir, options.Limits.OrDefault(), "-t")
+	objects, err := repo.listTree(ctx, commit+":"+a.Subdir, options.Limits.OrDefault())
 	for _, object := range objects {
 		switch object.mode {
 		case gitFolderMode:
