@@ -207,6 +207,16 @@ func TestAManifestOfEmptyValuesIsRefused(t *testing.T) {
 	}
 }
 
+func TestAPatchOfMillionsOfLinesIsLeftOut(t *testing.T) {
+	t.Parallel()
+	side := func(line string) string {
+		return testkit.WriteTree(t, "-- a.txt --\n"+strings.Repeat(line, 7*mebibyte))
+	}
+	if out, code := capped(t, "review", "--patch", side("a\n"), side("b\n")); code != 0 || !strings.Contains(out, "too many lines") {
+		t.Errorf("exit code %d: %.400s", code, out)
+	}
+}
+
 func TestACrowdedPluginIsShownInLinearTime(t *testing.T) {
 	t.Parallel()
 	dir := testkit.WriteTree(t, "-- .mcp.json --\n{"+numbered(20_000, `"s%d-%d": {"command": "a"},`)+`"last": {"command": "a"}}`)

@@ -16,6 +16,9 @@ import (
 // longestPatchLine keeps one line of a minified bundle from filling a terminal.
 const longestPatchLine = 2000
 
+// mostPatchLines bounds the two sides of one patch together, as each line costs about 100 bytes.
+const mostPatchLines = 2_000_000
+
 // addLines counts a text file's changed lines, and keeps them if a patch is wanted.
 func addLines(file *evidence.FileChange, before, after *snapshot.Entry, patch bool) {
 	old, oldIsText := text(before)
@@ -28,6 +31,10 @@ func addLines(file *evidence.FileChange, before, after *snapshot.Entry, patch bo
 		return
 	}
 	if file.Lines = new(countLines(old, current)); !patch {
+		return
+	}
+	if lineTotal(old)+lineTotal(current) > mostPatchLines {
+		file.Patch = "\\ The file has too many lines to show its changes\n"
 		return
 	}
 	hunks := unified(old, current)
