@@ -2,12 +2,14 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/waybill-dev/waybill/evidence"
 	"github.com/waybill-dev/waybill/internal/inventory"
+	"github.com/waybill-dev/waybill/internal/launcher"
 	"github.com/waybill-dev/waybill/internal/probe"
 	"github.com/waybill-dev/waybill/internal/render"
 	"github.com/waybill-dev/waybill/internal/review"
@@ -42,14 +44,14 @@ Exit codes:
   3  bad usage, a source that cannot be read, or no sandbox`,
 		Example: `  waybill probe ./my-plugin
   waybill probe npm:context-mode --install-scripts --fail-on automatic
-  waybill probe ./my-plugin --host-binary ./claude --json -o probe.json`,
+  waybill probe ./my-plugin --host-binary claude --json -o probe.json`,
 		Args: arguments(1, 1, "one source"),
 		RunE: func(cmd *cobra.Command, args []string) error { return a.probe(cmd, args[0], &flags) },
 	}
 	flags.output.register(cmd, formatMarkdown, formatHTML)
 	cmd.Flags().BoolVar(&flags.output.all, "all", false, "list everything that is otherwise folded into counts")
 	cmd.Flags().BoolVar(&flags.output.noExcerpts, "no-excerpts", false, "do not quote the error of a run that failed")
-	cmd.Flags().StringVar(&flags.probe.HostBinary, "host-binary", "", "have the Claude Code executable at `PATH` load and run the plugin")
+	cmd.Flags().StringVar(&flags.probe.HostBinary, "host-binary", "", "have Claude Code's `EXECUTABLE`, a path or a command's name, load and run the plugin")
 	registerProbe(cmd, &flags.probe)
 	flags.gate.register(cmd)
 	registerScope(cmd, &flags.inventory)
@@ -72,6 +74,12 @@ func registerProbe(cmd *cobra.Command, options *probe.Options) {
 func (a *app) probe(cmd *cobra.Command, address string, flags *probeFlags) error {
 	if err := flags.output.check(cmd); err != nil {
 		return err
+	}
+	if name := flags.probe.HostBinary; name != "" {
+		var err error
+		if flags.probe.HostBinary, _, err = launcher.Find(name, flags.source); err != nil {
+			return fmt.Errorf("--host-binary: %w", err)
+		}
 	}
 	a.noteManifestFolders(address)
 	snap, err := source.Open(cmd.Context(), address, flags.source)

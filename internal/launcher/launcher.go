@@ -58,13 +58,8 @@ func (p *Program) locate(ctx context.Context, address string, options source.Opt
 	if strings.HasPrefix(address, "npm:") {
 		return p.inPackage(ctx, address, []executable.Step{{Path: address}}, options)
 	}
-	file := options.Path(address)
-	if _, err := os.Lstat(file); errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(address, `/\`) {
-		if onPath, err := exec.LookPath(address); err == nil {
-			file = onPath
-		}
-	}
-	if file, steps, err = follow(file); err != nil {
+	file, steps, err := Find(address, options)
+	if err != nil {
 		return nil, 0, err
 	}
 	if isArchive(head(file, 512)) {
@@ -78,6 +73,17 @@ func (p *Program) locate(ctx context.Context, address string, options source.Opt
 	p.File, p.Path = f, file
 	size, err = f.Seek(0, io.SeekEnd)
 	return steps, size, err
+}
+
+// Find returns the file behind a path or a command's name, and each step on the way.
+func Find(name string, options source.Options) (string, []executable.Step, error) {
+	file := options.Path(name)
+	if _, err := os.Lstat(file); errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(name, `/\`) {
+		if onPath, err := exec.LookPath(name); err == nil {
+			file = onPath
+		}
+	}
+	return follow(file)
 }
 
 func unreadable(file string, err error) error {

@@ -38,7 +38,9 @@ var claudeScript = []fixture.Turn{
 // underClaude has Claude Code take one scripted turn with the source's plugin loaded.
 func underClaude(ctx context.Context, sessions []*session) error {
 	sessions = slices.DeleteFunc(sessions, func(s *session) bool { return s.pkg.Type != host.TypePlugin || !slices.Contains(s.pkg.Hosts, "claude") })
-	if len(sessions) != 1 {
+	if len(sessions) == 0 {
+		return errors.New("--host-binary runs a Claude Code plugin, and the source holds none; probe it without a host")
+	} else if len(sessions) > 1 {
 		return fmt.Errorf("--host-binary runs one Claude Code plugin, and the source holds %d; pick one with --only", len(sessions))
 	}
 	s := sessions[0]
