@@ -67,6 +67,14 @@ func TestHostileDocumentsPassALimit(t *testing.T) {
 	}
 }
 
+func TestAPastedCharacterInTOMLIsNamed(t *testing.T) {
+	for text, want := range map[string]string{"# é\nversion =\u00a01\n": "line 2: unexpected character U+00A0", "version = “1”\n": "U+201C '“'"} {
+		if err := DecodeOwnTOML([]byte(text), 1, &struct{ Version int }{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
 func TestMarkdownStructure(t *testing.T) {
 	md := ScanMarkdown([]byte("[a](x.md \"t\") `[b](no.md)` ![c](<y z.png>) f[0](arg, 2)\n````md\n```sh\n[d](no.md)\n```\n````\n- item\n  ```Bash x\n  ls\n  ```\n[e]: z.md\n"), 1)
 	var got []string

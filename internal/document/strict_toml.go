@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 )
@@ -26,15 +27,29 @@ func DecodeOwnTOML(data []byte, newest int, into any) error {
 		return fmt.Errorf("line %d: unknown key %q; check its spelling", line, strings.Join(unknown.Errors[0].Key(), "."))
 	}
 	if invalid, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := invalid.Position()
+		line, column := invalid.Position()
 		cause := strings.TrimPrefix(invalid.Error(), "toml: ")
 		switch {
 		case bytes.Contains(text, []byte("\n=======")):
 			cause = "a merge conflict; resolve it"
+		case strings.Contains(cause, "character") && runeAt(text, line, column) >= utf8.RuneSelf:
+			// The parser names only the first byte.
+			cause = fmt.Sprintf("unexpected character %#U; type plain spaces and quotes", runeAt(text, line, column))
 		case strings.Contains(cause, "cannot decode") || strings.Contains(cause, "cannot store"):
 			cause = "a value of the wrong type; check its quotes and brackets"
 		}
 		return fmt.Errorf("line %d: %s", line, cause)
 	}
 	return err
+}
+
+// runeAt returns the character at a line and a column in bytes, both from 1, or 0.
+func runeAt(text []byte, line, column int) rune {
+	for rest := range bytes.Lines(text) {
+		if line--; line == 0 && 0 < column && column <= len(rest) {
+			r, _ := utf8.DecodeRune(rest[column-1:])
+			return r
+		}
+	}
+	return 0
 }

@@ -156,7 +156,7 @@ func TestNPMSendsAScopesTokenOnlyToItsRegistry(t *testing.T) {
 		return true
 	})
 	options.Registry = other.URL
-	npmrc := "\ufeff; team\r\n@team:registry = \"" + private.URL + "\"\r\n" + strings.TrimPrefix(private.URL, "http:") + "/:_authToken=${TEAM_TOKEN}\r\n"
+	npmrc := "\ufeff; team\r\n@team:registry = \"" + private.URL + "\"\r" + strings.TrimPrefix(private.URL, "http:") + "/:_authToken=${TEAM_TOKEN}\r\n"
 	testkit.Must(t, os.WriteFile(filepath.Join(options.Dir, ".npmrc"), []byte(npmrc), 0o600))
 	wantError(t, "npm:@team/demo", options, "refused access (401)")
 	t.Setenv("TEAM_TOKEN", "letmein")

@@ -64,7 +64,7 @@ func (c npmConfig) read(path string) {
 
 func (c npmConfig) parse(data []byte) {
 	text, _ := document.Decode(data)
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.FieldsFuncSeq(string(text), func(r rune) bool { return r == '\r' || r == '\n' }) {
 		key, value, found := strings.Cut(strings.TrimSpace(line), "=")
 		if !found || key == "" || key[0] == '#' || key[0] == ';' {
 			continue

@@ -223,6 +223,7 @@ func (r *run) note(code, at, detail string) {
 
 // skip records a tree that should have been compared and could not be.
 func (r *run) skip(at, kind, basis, why string) {
+	why = strings.TrimPrefix(why, path.Base(at)+": ")
 	r.report.Trees = append(r.report.Trees, evidence.VerifiedTree{Path: at, Kind: kind, Basis: basis, Mode: "none", Outcome: notCompared, Class: evidence.Resolved})
 	r.note("cannot-tell", at, why)
 	r.unknown = append(r.unknown, at+": "+why)
