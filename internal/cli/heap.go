@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -13,19 +14,25 @@ var (
 	// usualPace lets most commands end without a collection.
 	usualPace = pace{24, 60}
 	// wholeSourcePace is for commands that hold whole sources. Much of their heap is the bytes of files, which cost a collection nothing.
-	wholeSourcePace = pace{80, 40}
+	wholeSourcePace = pace{96, 35}
 )
 
-func collectorIsSetByUser() bool { return os.Getenv("GOGC") != "" }
+func collectorIsSetByUser() bool { return os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" }
 
 func (a *app) collectAt(p pace) {
 	if collectorIsSetByUser() {
 		return
 	}
-	const runtimesFirstMB = 4
-	a.afterFirstCollection.Stop()
+	const runtimesFirstMB, spareMB = 4, 20
 	debug.SetGCPercent(100 * p.firstMB / runtimesFirstMB)
-	a.afterFirstCollection = runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, p.laterPercent)
+	// While every core is busy nothing sweeps, so the cleanup can be long in coming. The limit holds the heap until then.
+	debug.SetMemoryLimit(int64(p.firstMB+spareMB) << 20)
+	a.afterFirstCollection = runtime.AddCleanup(new([64]byte), collectEvery, p.laterPercent)
+}
+
+func collectEvery(percent int) {
+	debug.SetGCPercent(percent)
+	debug.SetMemoryLimit(math.MaxInt64)
 }
 
 // makeRoomForSources comes before a command reads whole sources.
@@ -33,8 +40,9 @@ func (a *app) makeRoomForSources() {
 	if collectorIsSetByUser() {
 		return
 	}
+	const never = -1
 	a.afterFirstCollection.Stop()
-	debug.SetGCPercent(-1)
+	collectEvery(never)
 	useHugePages(wholeSourcePace.firstMB << 20)
 	a.collectAt(wholeSourcePace)
 }
