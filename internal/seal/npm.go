@@ -93,6 +93,11 @@ func mirror(ctx context.Context, dir, to string, bundles bool) (string, error) {
 			}
 		}
 	}
+	// The temporary folder may lie inside the package, and must not be copied into itself.
+	scratch, err := os.Stat(filepath.Dir(to))
+	if err != nil {
+		return "", err
+	}
 	return place(dir), filepath.WalkDir(dir, func(p string, item fs.DirEntry, err error) error {
 		if err = cmp.Or(ctx.Err(), err); err != nil || p == dir || manifest.IsOwn(p[len(dir)+1:]) {
 			return err
@@ -101,7 +106,7 @@ func mirror(ctx context.Context, dir, to string, bundles bool) (string, error) {
 		switch {
 		case err != nil:
 			return err
-		case item.IsDir() && (item.Name() == ".git" || !bundles && p == filepath.Join(dir, "node_modules")):
+		case item.IsDir() && (item.Name() == ".git" || os.SameFile(info, scratch) || !bundles && p == filepath.Join(dir, "node_modules")):
 			return fs.SkipDir
 		case item.IsDir():
 			return os.Mkdir(place(p), 0o755)
