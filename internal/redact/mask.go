@@ -30,7 +30,21 @@ var secretPlaces = []struct {
 	},
 	{
 		func(lower string) bool { return strings.Contains(lower, "://") && strings.Contains(lower, "@") },
-		lazy.Regexp(`(://[^/\s:@"']*:)([^/\s@"']+)@`),
+		lazy.Regexp(`(://[^/\s:@"']*:)([^/\s@"']+(?:@[^/\s@"'?#]+)*)@`),
+	},
+	{ // after -p, in the programs that mean a password by it
+		func(lower string) bool {
+			return strings.Contains(lower, " -p") && mentionsAny(lower, "sshpass", " login ", "mysql", "mariadb")
+		},
+		lazy.Regexp(`(\bsshpass -p ?|\w login (?:[^\n;|&]*? )??-p[ =]|\b(?:mysql|mariadb)\w* (?:[^\n;|&]*? )??-p)` + secretValue),
+	},
+	{ // after a space, in a setting or a line of .netrc
+		func(lower string) bool { return mentionsAny(lower, " set ", "machine ") && namesSecret(lower) },
+		lazy.Regexp(`(?i)(\bconfig(?:ure)? set \S*` + secretWord + `["']? +|\bmachine \S+ login \S+ password +)` + secretValue),
+	},
+	{
+		func(lower string) bool { return strings.Contains(lower, "</") && namesSecret(lower) },
+		lazy.Regexp(`(?i)(<[\w-]*` + secretWord + `>)([^\s<]+)</`),
 	},
 	{
 		func(lower string) bool { return mentionsAny(lower, "bearer", "basic", "authorization:") },
@@ -53,8 +67,8 @@ var secretPlaces = []struct {
 		lazy.Regexp(`(?i)((?:^|[\s"'])-(?:-?[\w-]*` + secretWord + `)(?:["']?,?[ \t]+|["'],))` + secretValue),
 	},
 	{
-		func(lower string) bool { return mentionsAny(lower, "key=", "sig=", "code=", "-u") },
-		lazy.Regexp(`(?i)([?&](?:key|sig|code)=|\s(?:-u|--user)[ =]["']?[\w.@-]+:)([^\s"'&]+)`),
+		func(lower string) bool { return mentionsAny(lower, "key=", "sig=", "code=", "-u", "-b ") },
+		lazy.Regexp(`(?i)([?&](?:key|sig|code)=|\s(?:-u|--user|--proxy-user)[ =]["']?[\w.@-]+:|\s-b ["']?\w+=)([^\s"'&]+)`),
 	},
 	{
 		func(lower string) bool { return strings.Contains(lower, "hooks") },

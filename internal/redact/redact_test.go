@@ -13,6 +13,8 @@ func TestMaskHidesSecrets(t *testing.T) {
 		"srv --token %s", "srv --api-key=%s", "https://example.com/?key=%s&a=1", "curl -u me:%s x", "ghp_0123456789%s", "sk-proj-%s",
 		"-----BEGIN PRIVATE KEY-----\n%s\n-----END PRIVATE KEY-----", "${TOKEN:-%s}", "a1B2c3D4e5F6g7H8%s", `\"token\": \"%s\"`,
 		`["--password", "%s"]`, `["--token","%s"]`, `token: str = "%s"`, `"secret": ["%s"]`,
+		"https://u:a@%s@example.com/", "sshpass -p %s ssh", "mysql -uroot -p%s db", "docker login -u a -p '%s'", "curl --proxy-user a:%s", "curl -b id=%s",
+		"npm config set //example.com/:_authToken %s", "machine a.test login u password %s", "<password>%s</password>",
 	} {
 		if got := Mask(strings.Replace(text, "%s", secret, 1)); strings.Contains(got, secret) {
 			t.Errorf("%q became %q", text, got)
@@ -24,6 +26,7 @@ func TestMaskKeepsWhatAReviewerNeeds(t *testing.T) {
 	for _, text := range []string{
 		`node "${CLAUDE_PLUGIN_ROOT}/hooks/session-start.mjs"`, "Authorization: Bearer ${GITHUB_TOKEN}", "token = process.env.TOKEN",
 		"b641e5fbd17ec2bf8a8f1256dc3acbd7f97b0ce4", "npm_config_registry_for_the_whole_company", "task-runner-for-everything", "sk-plugin-generator-v2",
+		"mysql -P3306 -p database", "docker login a.test; mkdir -p out", "sshpass -p $PASS ssh", "git checkout -b topic", "npm config set registry https://a.test", "set the password first",
 	} {
 		if got := Mask(text); got != text {
 			t.Errorf("%q became %q", text, got)
