@@ -52,6 +52,10 @@ type evaluator struct {
 	outcomes map[uint64]outcome
 	// assumed holds the callers that a fact is being folded for.
 	assumed []frame
+	// keys are those of the facts that it has given for them.
+	keys []FactKey
+	// room holds the facts of one call.
+	room [2]Fact
 	// spent counts the steps that the whole file has taken.
 	spent     int
 	allowance value.Allowance

@@ -11,49 +11,63 @@ const (
 	maxCallerDepth = 4
 )
 
-// inContexts folds once for each chain of callers that the folding depends on.
-// exportedAs names the function whose callers in other files stand in that chain.
-func (e *evaluator) inContexts(fold func() []Fact) []Fact {
-	var facts []Fact
-	contexts := 0
-	var visit func(depth int, exportedAs string, optional bool)
-	visit = func(depth int, exportedAs string, optional bool) {
-		contexts++
-		e.begin(stepsPerFact)
-		e.needed, e.again = nil, depth < maxCallerDepth && contexts <= maxContexts && !e.exhausted()
-		folded := fold()
-		f, again := e.needed, e.again
-		if e.again = false; f == nil || !again {
-			e.spent += stepsPerFact - max(e.steps, 0)
-			for _, fact := range folded {
-				fact.Target, fact.Dir, fact.Function, fact.Optional = plain(fact.Target).OrOpaque(), plain(fact.Dir), exportedAs, optional
-				facts = append(facts, fact)
-			}
+// inContexts folds once for each chain of callers that the folding depends on, and adds the facts that differ.
+func (e *evaluator) inContexts(facts []Fact, fold func() []Fact) []Fact {
+	c := contexts{evaluator: e, facts: facts, first: len(facts)}
+	c.visit(fold, 0, "", false)
+	return c.facts
+}
+
+type contexts struct {
+	*evaluator
+	count int
+	// facts from first on are those of this folding.
+	facts []Fact
+	first int
+}
+
+// visit folds for the callers that are assumed. exportedAs names the function whose callers in other files stand among them.
+func (e *contexts) visit(fold func() []Fact, depth int, exportedAs string, optional bool) {
+	e.count++
+	e.begin(stepsPerFact)
+	e.needed, e.again = nil, depth < maxCallerDepth && e.count <= maxContexts && !e.exhausted()
+	folded := fold()
+	f, again := e.needed, e.again
+	if e.again = false; f == nil || !again {
+		e.spent += stepsPerFact - max(e.steps, 0)
+		for _, fact := range folded {
+			fact.Target, fact.Dir, fact.Function, fact.Optional = plain(fact.Target).OrOpaque(), plain(fact.Dir), exportedAs, optional
+			e.add(fact)
+		}
+		return
+	}
+	callers := e.callers(f)
+	for _, c := range callers {
+		if c.exportedAs != "" && exportedAs != "" || e.count == maxContexts {
+			c = unseenCall
+		} else if e.count > maxContexts {
+			break
+		}
+		e.assumed = append(e.assumed[:depth], frame{function: f, call: c})
+		e.visit(fold, depth+1, cmp.Or(c.exportedAs, exportedAs), optional || c.exportedAs != "" && len(callers) > 1)
+	}
+	e.assumed = e.assumed[:depth]
+}
+
+func (e *contexts) add(fact Fact) {
+	if e.count > 1 {
+		key := fact.Key()
+		if len(e.facts) == e.first {
+			e.keys = e.keys[:0]
+		} else if slices.Contains(e.keys, key) {
 			return
 		}
-		callers := e.callers(f)
-		for _, c := range callers {
-			if c.exportedAs != "" && exportedAs != "" || contexts == maxContexts {
-				c = &call{unseen: true}
-			} else if contexts > maxContexts {
-				break
-			}
-			e.assumed = append(e.assumed[:depth], frame{function: f, call: c})
-			visit(depth+1, cmp.Or(c.exportedAs, exportedAs), optional || c.exportedAs != "" && len(callers) > 1)
-		}
-		e.assumed = e.assumed[:depth]
+		e.keys = append(e.keys, key)
 	}
-	if visit(0, "", false); len(facts) < 2 {
-		return facts
-	}
-	seen := map[FactKey]bool{}
-	return slices.DeleteFunc(facts, func(f Fact) bool {
-		key := f.Key()
-		repeated := seen[key]
-		seen[key] = true
-		return repeated
-	})
+	e.facts = append(e.facts, fact)
 }
+
+var unseenCall = &call{unseen: true}
 
 // exhausted reports whether the file has used the folding that its size allows.
 func (e *evaluator) exhausted() bool { return e.spent > 200_000+2*len(e.tokens) }
@@ -87,7 +101,7 @@ func (u *unit) callers(f *function) []*call {
 		f.callers = u.namedCallers(u.bindingAt(name), name)
 	}
 	if len(f.callers) == 0 {
-		f.callers = []*call{{unseen: true}}
+		f.callers = []*call{unseenCall}
 	}
 	return f.callers
 }
@@ -111,7 +125,7 @@ func (u *unit) namedCallers(b *binding, defined int) []*call {
 		switch paren := u.callAfter(i); {
 		case i == defined || u.kind(i+1) == tDot && u.word(i+2) != "call" && u.word(i+2) != "apply" && u.word(i+2) != "bind" && paren == 0:
 		case paren > 0:
-			calls = append(calls, &call{paren: paren})
+			calls = append(calls, u.made.calls.keep(call{paren: paren}))
 		case u.is(i-1, "default") || u.kind(i-1) == tAssign && u.word(i-2) == "exports":
 			exportedAs = "default"
 		case u.kind(i-1) == tAssign && u.word(i-4) == "exports":
@@ -125,10 +139,10 @@ func (u *unit) namedCallers(b *binding, defined int) []*call {
 		}
 	})
 	if exportedAs != "" {
-		calls = slices.Insert(calls, 0, &call{exportedAs: exportedAs})
+		calls = slices.Insert(calls, 0, u.made.calls.keep(call{exportedAs: exportedAs}))
 	}
 	if escapes {
-		calls = append(calls, &call{unseen: true})
+		calls = append(calls, unseenCall)
 	}
 	return calls
 }
@@ -151,11 +165,11 @@ func (u *unit) methodCallers(name int) []*call {
 	}
 	u.occurrences(word, where, func(i int) {
 		if paren := u.callAfter(i); paren > 0 && u.kind(i-1) == tDot && (u.isSelf(i-2) || owner != "" && u.is(i-2, owner)) {
-			calls = append(calls, &call{paren: paren})
+			calls = append(calls, u.made.calls.keep(call{paren: paren}))
 		}
 	})
 	if len(calls) == 0 || word[0] != '_' && word[0] != '#' && !u.is(name-1, "private") {
-		calls = append(calls, &call{unseen: true})
+		calls = append(calls, unseenCall)
 	}
 	return calls
 }

@@ -65,12 +65,10 @@ func (f *frame) around(token int) *frame {
 }
 
 func (e *evaluator) callAt(paren int) *call {
-	block := &struct {
-		call
-		arguments [4]recalled
-	}{call: call{paren: paren, frame: e.frame}}
-	block.folded = &block.arguments
-	return &block.call
+	c := e.made.calls.next()
+	c.paren, c.frame = paren, e.frame
+	c.folded = e.made.folded.next()
+	return c
 }
 
 // maxRecursion is how many calls of one function are followed inside each other.
@@ -86,10 +84,10 @@ func (e *evaluator) result(callee closure, c *call) value.Value {
 			}
 		}
 	}
-	f := &frame{
+	f := e.made.frames.keep(frame{
 		function: function, call: c, outer: callee.frame, covers: span{function.start, e.partner(function.body)},
 		mark: e.newMark(), running: true, inherited: none,
-	}
+	})
 	outer := e.position
 	e.position = position{f, none}
 	v, known := e.replay(f)
@@ -109,9 +107,15 @@ func (u *unit) argumentsOf(c *call) []argument {
 	if c.paren == 0 {
 		return nil
 	}
-	n := u.note(c.paren)
+	arguments := u.commaSeparated(c.paren)
+	return arguments[min(c.skipped, len(arguments)):]
+}
+
+// commaSeparated returns the arguments or the properties in a bracket.
+func (u *unit) commaSeparated(bracket int) []argument {
+	n := u.note(bracket)
 	if n.learns(argumentsKnown) {
-		spans := u.split(u.inside(c.paren), tComma)
+		spans := u.split(u.inside(bracket), tComma)
 		n.arguments = make([]argument, len(spans))
 		for i, s := range spans {
 			a := argument{span: s}
@@ -126,7 +130,7 @@ func (u *unit) argumentsOf(c *call) []argument {
 			n.arguments[i] = a
 		}
 	}
-	return n.arguments[min(c.skipped, len(n.arguments)):]
+	return n.arguments
 }
 
 // written folds the argument that is written at an index.
@@ -208,15 +212,19 @@ func (e *evaluator) appendPositional(items []value.Item, c *call) []value.Item {
 
 // values returns the arguments without keywords, one value each.
 func (e *evaluator) values(c *call) []value.Value {
+	// This is inlined, so a few values stay on the caller's stack.
+	return e.appendValues(make([]value.Value, 0, 4), c)
+}
+
+func (e *evaluator) appendValues(values []value.Value, c *call) []value.Value {
 	if c.exportedAs != "" || c.unseen || !c.elementsOf.empty() {
-		return []value.Value{e.positional(c, 0)}
+		return append(values, e.positional(c, 0))
 	}
-	items := e.appendPositional(make([]value.Item, 0, 8), c)
-	values := make([]value.Value, len(items))
-	for i, item := range items {
-		if values[i] = item.Value; item.Spread {
-			values[i] = value.Derived(value.Elements(item.Value))
+	for _, item := range e.appendPositional(make([]value.Item, 0, 8), c) {
+		if item.Spread {
+			item.Value = value.Derived(value.Elements(item.Value))
 		}
+		values = append(values, item.Value)
 	}
 	return values
 }
@@ -293,7 +301,7 @@ func (e *evaluator) invoke(callee value.Value, c *call) value.Value {
 
 // step turns a call into one that another file can fold.
 func (e *evaluator) step(c *call) value.Step {
-	args := e.values(c)
+	args := e.appendValues(make([]value.Value, 0, len(c.values)+len(e.argumentsOf(c))), c)
 	for i, v := range args {
 		args[i] = plain(v)
 	}

@@ -212,10 +212,13 @@ func extend(link value.Part, step value.Step) value.Value {
 // property folds a member of an object literal. It is nothing if the literal has no such member.
 func (e *evaluator) property(brace int, name string) value.Value {
 	var v value.Value
-	properties := e.split(e.inside(brace), tComma)
+	properties := e.commaSeparated(brace)
 	e.steps -= len(properties) / 8
 	for _, p := range properties {
 		key := p.lo
+		if p.spread || p.keyword == anyMember {
+			key--
+		}
 		if e.is(key, "async") && e.kind(key+1) == tName {
 			key++
 		}
@@ -277,7 +280,7 @@ func (u *unit) fieldDefinition(source span) *definition {
 // export folds a name that the file gives to those that import it.
 func (e *evaluator) export(name string) value.Value {
 	top := e.scope(0)
-	if b := top.names[name]; b != nil && b.exported {
+	if b := top.find(name, hash(name)); b != nil && b.exported {
 		return e.variable(e.definitions(b), name)
 	}
 	if e.dialect == Python {

@@ -39,7 +39,7 @@ func (e *evaluator) factsOf(name library, does effect, c *call) []Fact {
 			fact.Target = value.Concat(dir, value.Slash, value.Opaque)
 		}
 		if does.shape == scratch && e.argument(c, -1, "delete") == nil {
-			return []Fact{fact, {Op: DeleteFile, Target: fact.Target}}
+			return e.these(fact, Fact{Op: DeleteFile, Target: fact.Target})
 		}
 	case logSetting:
 		if fact.Target = e.argument(c, -1, "filename"); fact.Target == nil {
@@ -47,7 +47,7 @@ func (e *evaluator) factsOf(name library, does effect, c *call) []Fact {
 		}
 	case downloading:
 		if fact.Target = e.argument(c, 0, "url"); e.argument(c, 1, "filename") != nil {
-			return []Fact{fact, {Op: WriteFile, Target: e.argument(c, 1, "filename")}}
+			return e.these(fact, Fact{Op: WriteFile, Target: e.argument(c, 1, "filename")})
 		}
 	case unpacking:
 		folder := e.argument(c, 1, "extract_dir")
@@ -56,7 +56,7 @@ func (e *evaluator) factsOf(name library, does effect, c *call) []Fact {
 		}
 		return transferFacts(copying, first(), value.Concat(folder, value.Slash, value.Opaque))
 	case opening:
-		return openFacts(first(), e.openMode(c, 1))
+		return e.openFacts(first(), e.openMode(c, 1))
 	case copying, moving:
 		return transferFacts(does.shape, first(), e.argument(c, 1, "dst"))
 	case options:
@@ -71,8 +71,11 @@ func (e *evaluator) factsOf(name library, does effect, c *call) []Fact {
 	default:
 		return e.spawnFacts(does.shape, c)
 	}
-	return []Fact{fact}
+	return e.these(fact)
 }
+
+// these returns the facts of one folding, which last until the next.
+func (e *evaluator) these(facts ...Fact) []Fact { return append(e.room[:0], facts...) }
 
 // option folds a keyword argument, or in JavaScript a member of an object among the later arguments.
 func (e *evaluator) option(c *call, key string) value.Value {
@@ -127,7 +130,7 @@ func (e *evaluator) spawnFacts(how shape, c *call) []Fact {
 			})
 		}
 	}
-	return []Fact{fact}
+	return e.these(fact)
 }
 
 // openMode returns the letters of a mode, or the text of its flags. It is "?" if the mode is not known.
@@ -154,8 +157,8 @@ func (e *evaluator) openMode(c *call, index int) string {
 	return letters.String()
 }
 
-func openFacts(path value.Value, mode string) []Fact {
-	var facts []Fact
+func (e *evaluator) openFacts(path value.Value, mode string) []Fact {
+	facts := e.these()
 	writes := strings.ContainsAny(mode, "wax+?")
 	if !writes || strings.ContainsAny(mode, "r?") {
 		facts = append(facts, Fact{Op: ReadFile, Target: path})
@@ -238,7 +241,7 @@ func (s *scanner) pathMethod(i int) {
 	if s.kind(i+1) != tParen {
 		return
 	}
-	receiver, c := span{s.chainStart(i - 2), i - 1}, &call{paren: i + 1}
+	receiver, c := span{s.chainStart(i - 2), i - 1}, s.made.calls.keep(call{paren: i + 1})
 	// A string's replace takes two arguments.
 	if name == "replace" && len(s.argumentsOf(c)) != 1 {
 		return
@@ -259,11 +262,11 @@ func (s *scanner) pathMethod(i int) {
 		}
 		switch does.shape {
 		case opening:
-			return openFacts(path, mode)
+			return s.openFacts(path, mode)
 		case moving:
 			return transferFacts(moving, path, s.argument(c, 0))
 		}
-		return []Fact{{Op: does.op, Target: path}}
+		return s.these(Fact{Op: does.op, Target: path})
 	})
 }
 

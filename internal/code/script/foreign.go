@@ -30,10 +30,10 @@ func (p *Program) Calls(questions func(module, function string) [][]*value.Ref) 
 			if count[callee]++; count[callee] > maxContexts {
 				continue
 			} else if count[callee] == maxContexts || e.exhausted() {
-				count[callee], c = maxContexts, &call{unseen: true}
+				count[callee], c = maxContexts, unseenCall
 			}
 			for i, parameters := range questions(site.module, site.function) {
-				for _, answer := range e.inContexts(func() []Fact { return []Fact{{Target: e.passed(c, parameters)}} }) {
+				for _, answer := range e.inContexts(nil, func() []Fact { return e.these(Fact{Target: e.passed(c, parameters)}) }) {
 					arguments := make([]value.Value, len(parameters))
 					for j, item := range answer.Target[0].Items() {
 						arguments[j] = item.Value

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tdewolff/parse/v2"
@@ -23,7 +24,8 @@ type jsLexer struct {
 
 func lexJavaScript(u *unit, source []byte) {
 	// The library appends a NUL, which must not land in the caller's buffer.
-	input := parse.NewInputBytes(source[:len(source):len(source)])
+	u.padded = append(slices.Grow(u.padded, len(source)+1), source...)
+	input := parse.NewInputBytes(u.padded)
 	l := &jsLexer{unit: u, input: input, lexer: js.NewLexer(input)}
 	if strings.HasPrefix(u.text, "#!") {
 		l.skipTo(strings.IndexAny(u.text+"\n", "\r\n"))

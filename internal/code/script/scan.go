@@ -1,13 +1,14 @@
 package script
 
 import (
+	"slices"
+
 	"github.com/waybill-dev/waybill/internal/code/value"
 )
 
 // scanner follows each library with effects from where it is named to where it is used.
 type scanner struct {
 	*evaluator
-	facts    []Fact
 	followed map[followed]bool
 	// chainDepth bounds the recursion through aliases of aliases.
 	chainDepth int
@@ -27,7 +28,7 @@ func scan(u *unit) []Fact {
 			s.jsSeed(int(seed))
 		}
 	}
-	return s.facts
+	return slices.Clone(s.facts)
 }
 
 func (s *scanner) found(op Op, target value.Value, at int) {
@@ -122,7 +123,7 @@ func (u *unit) parameterOf(i int) int {
 }
 
 // followImport follows a name that an import statement binds, if it stands for a library.
-func (s *scanner) followImport(name int, d *definition) {
+func (s *scanner) followImport(name int, d definition) {
 	if imported := libraryNamed(d.module, s.dialect); imported != "" {
 		s.bind(s.bindingAt(name), imported, d.members, name)
 	}
@@ -195,7 +196,7 @@ func (s *scanner) walk(start, i int, name library) {
 			name, i = name.member(s.word(i+1)), i+2
 		case k == tSquare && isEnv:
 			if s.kind(s.next(i)) != tAssign && !s.is(start-1, "delete") && !s.is(start-1, "del") {
-				s.record(i, func() []Fact { return []Fact{{Op: ReadEnv, Target: s.expr(s.inside(i))}} })
+				s.record(i, func() []Fact { return s.these(Fact{Op: ReadEnv, Target: s.expr(s.inside(i))}) })
 			}
 			return
 		case k == tSquare && s.dialect == Python && effects()[name].op != 0:
@@ -248,7 +249,7 @@ func (s *scanner) call(start, bracket int, name library) library {
 	e := effects()[name]
 	if s.kind(bracket) == tTemplate {
 		if e.op == Shell {
-			s.record(start, func() []Fact { return []Fact{{Op: Shell, Target: s.literal(bracket)}} })
+			s.record(start, func() []Fact { return s.these(Fact{Op: Shell, Target: s.literal(bracket)}) })
 		}
 		return ""
 	}
@@ -259,7 +260,7 @@ func (s *scanner) call(start, bracket int, name library) library {
 	if s.kind(bracket-1) == tName {
 		at--
 	}
-	c := &call{paren: bracket}
+	c := s.made.calls.keep(call{paren: bracket})
 	if s.word(bracket-1) == "call" && s.dialect != Python {
 		c.skipped = 1
 	}
@@ -275,9 +276,10 @@ func (s *scanner) call(start, bracket int, name library) library {
 
 // record folds some facts for each chain of callers, and places them at a token.
 func (s *scanner) record(at int, fold func() []Fact) {
-	for _, fact := range s.inContexts(fold) {
-		fact.Offset = int(s.tokens[at].offset)
-		s.facts = append(s.facts, fact)
+	first := len(s.facts)
+	s.facts = s.inContexts(s.facts, fold)
+	for i := first; i < len(s.facts); i++ {
+		s.facts[i].Offset = int(s.tokens[at].offset)
 	}
 }
 
@@ -290,7 +292,7 @@ func (s *scanner) callback(paren int, name library) {
 		s.escape(name, paren)
 		return
 	}
-	s.jsTarget(span{f.parameters.lo, s.find(f.parameters, tComma)}, definition{}, func(i int, d *definition) {
+	s.jsTarget(span{f.parameters.lo, s.find(f.parameters, tComma)}, definition{}, func(i int, d definition) {
 		s.bind(s.lookup(s.word(i), body), name, d.members, i)
 	})
 }

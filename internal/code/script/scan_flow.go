@@ -72,7 +72,7 @@ func (s *scanner) flow(start, end int, name library) {
 	case s.kind(target-1) == tDot || s.kind(target) != tName && s.kind(target) != tBrace:
 		s.escape(name, start)
 	default:
-		s.jsTarget(span{target, s.next(target)}, definition{}, func(i int, d *definition) {
+		s.jsTarget(span{target, s.next(target)}, definition{}, func(i int, d definition) {
 			s.bind(s.lookup(s.word(i), cmp.Or(s.parameterOf(i), s.up(i))), name, d.members, i)
 		})
 	}

@@ -1,8 +1,14 @@
 package script
 
+import "slices"
+
 // scope holds the names that one bracket declares.
 type scope struct {
-	names map[string]*binding
+	bracket int
+	// latest starts the list of its variables, which byName indexes if they are many.
+	latest *binding
+	count  int
+	byName map[string]*binding
 	// outer lists the names that a Python function declares global or nonlocal.
 	outer []string
 	// stars lists the modules from which Python imports every name.
@@ -11,10 +17,14 @@ type scope struct {
 
 // binding is a variable.
 type binding struct {
-	name string
+	name    string
+	hash    uint32
+	earlier *binding
 	// bracket is the scope that it lives in.
 	bracket     int
 	definitions []*definition
+	// first is room for the one definition that most have.
+	first [1]*definition
 	// assignmentsFound is set once definitions holds the later assignments too.
 	assignmentsFound bool
 	exported         bool
@@ -32,6 +42,7 @@ const (
 	byAppending // "+=", or a call that adds to a list
 	byExtending // a call that adds a list's elements
 	byUnknown
+	byNothing // declared without a value
 )
 
 // definition is one place where a variable gets a value.
@@ -69,19 +80,45 @@ type function struct {
 	callers                    []*call
 }
 
-func (s *scope) declare(name string, bracket int, d *definition) *binding {
-	b := s.names[name]
-	if b == nil {
-		if s.names == nil {
-			s.names = map[string]*binding{}
-		}
-		b = &binding{name: name, bracket: bracket}
-		s.names[name] = b
+// declarer is told each name that some code binds.
+type declarer func(name int, d definition)
+
+func (s *scope) find(name string, hash uint32) *binding {
+	if s.byName != nil {
+		return s.byName[name]
 	}
-	if d != nil {
-		b.definitions = append(b.definitions, d)
+	b := s.latest
+	for b != nil && (b.hash != hash || b.name != name) {
+		b = b.earlier
 	}
 	return b
+}
+
+func (u *unit) declare(s *scope, at int, d definition) *binding {
+	name := u.word(at)
+	h := hash(name)
+	b := s.find(name, h)
+	if b == nil {
+		b = u.made.bindings.next()
+		b.name, b.hash, b.bracket, b.definitions = name, h, s.bracket, b.first[:0]
+		s.add(b)
+	}
+	if d.kind != byNothing {
+		b.definitions = append(b.definitions, u.made.definitions.keep(d))
+	}
+	return b
+}
+
+func (s *scope) add(b *binding) {
+	const worthIndexing = 64
+	b.earlier, s.latest = s.latest, b
+	if s.count++; s.count > worthIndexing {
+		s.byName[b.name] = b
+	} else if s.count == worthIndexing {
+		for s.byName = make(map[string]*binding, 2*worthIndexing); b != nil; b = b.earlier {
+			s.byName[b.name] = b
+		}
+	}
 }
 
 // scope returns the names of a bracket, or nil for one that cannot declare any.
@@ -102,10 +139,11 @@ func (u *unit) scope(bracket int) *scope {
 
 // lookup returns the variable that a name means inside a bracket, or nil for a global.
 func (u *unit) lookup(name string, bracket int) *binding {
+	h := hash(name)
 	for inFunction := false; ; bracket = u.up(bracket) {
 		// A Python class's names are not seen from its methods.
 		if s := u.scope(bracket); s != nil && !(inFunction && u.dialect == Python && u.isClass(bracket)) {
-			if b := s.names[name]; b != nil {
+			if b := s.find(name, h); b != nil {
 				return b
 			}
 		}
@@ -113,7 +151,7 @@ func (u *unit) lookup(name string, bracket int) *binding {
 			return nil
 		}
 		if body := u.bodyOfParameters(bracket); body > 0 {
-			if b := u.scope(body).names[name]; b != nil && len(b.definitions) > 0 && b.definitions[0].kind == byParameter {
+			if b := u.scope(body).find(name, h); b != nil && len(b.definitions) > 0 && b.definitions[0].kind == byParameter {
 				return b
 			}
 		}
@@ -226,45 +264,43 @@ func (u *unit) definitions(b *binding) []*definition {
 		return b.definitions
 	}
 	b.assignmentsFound = true
-	declared := map[int]bool{}
+	declared := make([]int, 0, 16)
 	for _, d := range b.definitions {
-		declared[d.source.lo], declared[d.fallback.lo] = true, true
+		declared = append(declared, d.source.lo, d.fallback.lo)
 	}
+	slices.Sort(declared)
 	u.occurrences(b.name, u.inside(b.bracket), func(i int) {
-		d := u.assignment(i)
-		if d != nil && !declared[d.source.lo] && u.isReference(i) && u.bindingAt(i) == b {
-			b.definitions = append(b.definitions, d)
+		if _, isDeclared := slices.BinarySearch(declared, i+2); !isDeclared && u.assigns(i) && u.isReference(i) && u.bindingAt(i) == b {
+			b.definitions = append(b.definitions, u.assignment(i))
 		}
 	})
 	return b.definitions
 }
 
-// assignment returns the definition that the name at i begins, if it begins one.
+// assigns reports whether the name at i begins a definition.
+func (u *unit) assigns(i int) bool {
+	k := u.kind(i + 1)
+	if k == tDot && u.kind(i+3) == tParen {
+		method := u.word(i + 2)
+		return method == "push" || method == "append" || method == "extend"
+	}
+	return k == tAssign || k == tAddAssign
+}
+
 func (u *unit) assignment(i int) *definition {
-	var d definition
-	switch u.kind(i + 1) {
-	case tAssign:
+	d := u.made.definitions.next()
+	switch {
+	case u.kind(i+1) == tAssign:
 		d.source = u.expression(i + 2)
-	case tAddAssign:
+	case u.kind(i+1) == tAddAssign:
 		d.kind, d.source = byAppending, u.expression(i+2)
-	case tDot:
-		if u.kind(i+3) != tParen {
-			return nil
-		}
-		switch u.word(i + 2) {
-		case "push", "append":
-			d.kind, d.source = byAppending, span{i + 3, u.next(i + 3)}
-			d.rest = true
-		case "extend":
-			d.kind, d.source = byExtending, u.inside(i+3)
-		default:
-			return nil
-		}
+	case u.word(i+2) == "extend":
+		d.kind, d.source = byExtending, u.inside(i+3)
 	default:
-		return nil
+		d.kind, d.source, d.rest = byAppending, span{i + 3, u.next(i + 3)}, true
 	}
 	d.at = d.source.hi
-	return new(d)
+	return d
 }
 
 // reaching returns the definitions whose value a use can see: the nearest one that

@@ -15,7 +15,7 @@ func (u *unit) jsFunction(body int) *function {
 	if paren := u.beforeReturnType(end); paren > 0 {
 		end = paren
 	}
-	f := &function{body: body}
+	f := function{body: body}
 	switch {
 	case u.closes(end, tParen):
 		f.start = u.partner(end)
@@ -25,13 +25,13 @@ func (u *unit) jsFunction(body int) *function {
 	default:
 		return nil
 	}
-	if !isArrow && !u.nameFunction(f) {
+	if !isArrow && !u.nameFunction(&f) {
 		return nil
 	}
 	if u.is(f.start-1, "async") {
 		f.start--
 	}
-	return f
+	return u.made.functions.keep(f)
 }
 
 // bodyOfParameters returns the body of the function whose parameter list a bracket is, or 0.
@@ -103,8 +103,8 @@ func (u *unit) beforeReturnType(end int) int {
 }
 
 func (u *unit) jsScope(bracket int) *scope {
-	s := &scope{}
-	declare := func(name int, d *definition) { s.declare(u.word(name), bracket, d) }
+	s := u.made.scopes.keep(scope{bracket: bracket})
+	declare := func(name int, d definition) { u.declare(s, name, d) }
 	f := u.function(bracket)
 	if f != nil {
 		index := 0
@@ -125,7 +125,7 @@ func (u *unit) jsScope(bracket int) *scope {
 
 // jsStatements finds the declarations of one block. With hoists, it also takes the "var"s of the blocks inside.
 func (u *unit) jsStatements(block int, s *scope, bracket int, hoists bool) {
-	declare := func(name int, d *definition) { s.declare(u.word(name), bracket, d) }
+	declare := func(name int, d definition) { u.declare(s, name, d) }
 	own := block == bracket
 	for i, end := block+1, u.partner(block); i < end; i = u.next(i) {
 		k := kind(u.tokens[i].shape)
@@ -135,8 +135,8 @@ func (u *unit) jsStatements(block int, s *scope, bracket int, hoists bool) {
 		if k != tName {
 			continue
 		}
-		exported := func(name int, d *definition) {
-			s.declare(u.word(name), bracket, d).exported = u.is(i-1, "export") || u.is(i-1, "async") && u.is(i-2, "export")
+		exported := func(name int, d definition) {
+			u.declare(s, name, d).exported = u.is(i-1, "export") || u.is(i-1, "async") && u.is(i-2, "export")
 		}
 		switch keyword := u.keyword(i); {
 		case keyword == "var" && hoists, own && (keyword == "const" || keyword == "let") && !u.is(i-1, "as"):
@@ -163,7 +163,7 @@ func (u *unit) isControlBlock(brace int) bool {
 }
 
 // jsNamed declares the function or class whose keyword is at i.
-func (u *unit) jsNamed(i int, declare func(int, *definition)) {
+func (u *unit) jsNamed(i int, declare declarer) {
 	name := i + 1
 	if u.word(name) == "*" {
 		name++
@@ -173,9 +173,9 @@ func (u *unit) jsNamed(i int, declare func(int, *definition)) {
 	}
 	body := u.bodyAfter(name)
 	if u.is(i, "class") && body > 0 {
-		declare(name, &definition{kind: byClass, at: u.up(i) + 1, index: body})
+		declare(name, definition{kind: byClass, at: u.up(i) + 1, index: body})
 	} else if f := u.function(body); f != nil {
-		declare(name, &definition{kind: byFunction, at: u.up(i) + 1, function: f})
+		declare(name, definition{kind: byFunction, at: u.up(i) + 1, function: f})
 	}
 }
 
@@ -195,7 +195,7 @@ func (u *unit) bodyAfter(i int) int {
 }
 
 // jsDeclaration reads "const a = 1, {b} = c" or "const x of xs", whose keyword is at i.
-func (u *unit) jsDeclaration(i int, declare func(int, *definition)) {
+func (u *unit) jsDeclaration(i int, declare declarer) {
 	if !isDeclarator(u.keyword(i)) {
 		return
 	}
@@ -211,7 +211,7 @@ func (u *unit) jsDeclaration(i int, declare func(int, *definition)) {
 		case equals < whole.hi:
 			d.source = span{equals + 1, whole.hi}
 		case u.kind(whole.lo) == tName:
-			declare(whole.lo, nil)
+			declare(whole.lo, definition{kind: byNothing})
 			target = span{}
 		}
 		u.jsTarget(target, d, declare)
@@ -220,7 +220,7 @@ func (u *unit) jsDeclaration(i int, declare func(int, *definition)) {
 }
 
 // jsTarget declares the names in a parameter or pattern, each with its way into the value.
-func (u *unit) jsTarget(s span, d definition, declare func(int, *definition)) {
+func (u *unit) jsTarget(s span, d definition, declare declarer) {
 	for u.kind(s.lo) == tName && u.kind(s.lo+1) == tName && s.lo+1 < s.hi {
 		s.lo++ // "private readonly name"
 	}
@@ -241,7 +241,7 @@ func (u *unit) jsTarget(s span, d definition, declare func(int, *definition)) {
 	}
 	switch u.kind(s.lo) {
 	case tName:
-		declare(s.lo, &d)
+		declare(s.lo, d)
 	case tSquare:
 		for index, item := range u.split(u.inside(s.lo), tComma) {
 			if u.kind(item.lo) == tSpread {
@@ -282,13 +282,13 @@ func (u *unit) key(i int) string {
 }
 
 // jsImport reads an import statement at i, and returns its module's token, or 0 if it imports only types or is no statement.
-func (u *unit) jsImport(i int, declare func(int, *definition)) int {
+func (u *unit) jsImport(i int, declare declarer) int {
 	if u.kind(i+1) == tParen || u.kind(i+1) == tDot || u.is(i+1, "type") && !u.is(i+2, "from") && u.kind(i+2) != tComma {
 		return 0
 	}
 	if u.kind(i+1) == tName && u.kind(i+2) == tAssign {
 		source := u.expression(i + 3)
-		declare(i+1, &definition{at: source.hi, source: source})
+		declare(i+1, definition{at: source.hi, source: source})
 		return 0
 	}
 	from := u.moduleAfter(i)
@@ -296,7 +296,7 @@ func (u *unit) jsImport(i int, declare func(int, *definition)) int {
 		return 0
 	}
 	imported := func(name int, members ...string) {
-		declare(name, &definition{kind: byImport, at: 1, module: u.stringAt(from), members: members})
+		declare(name, definition{kind: byImport, at: 1, module: u.stringAt(from), members: members})
 	}
 	for j := i + 1; j < from-1; j = u.next(j) {
 		switch {

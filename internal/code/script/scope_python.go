@@ -15,14 +15,14 @@ func (u *unit) pythonFunction(body int) *function {
 		for lambda > u.up(body) && !u.is(lambda, "lambda") {
 			lambda = u.previous(lambda)
 		}
-		return &function{body: body, start: lambda, parameters: span{lambda + 1, body}}
+		return u.made.functions.keep(function{body: body, start: lambda, parameters: span{lambda + 1, body}})
 	}
 	start := u.header(body)
 	paren := u.find(span{start, body}, tParen)
 	if !u.is(start, "def") || paren == body {
 		return nil
 	}
-	f := &function{body: body, start: start, name: start + 1, parameters: u.inside(paren), isMethod: u.isClass(u.up(body))}
+	f := u.made.functions.keep(function{body: body, start: start, name: start + 1, parameters: u.inside(paren), isMethod: u.isClass(u.up(body))})
 	if u.isSelf(paren + 1) {
 		f.parameters.lo = min(u.find(f.parameters, tComma)+1, f.parameters.hi)
 	}
@@ -30,38 +30,36 @@ func (u *unit) pythonFunction(body int) *function {
 }
 
 func (u *unit) pythonScope(bracket int) *scope {
-	s := &scope{}
-	declare := func(name int, d *definition) {
+	f, inside := u.function(bracket), u.inside(bracket)
+	isBlock := bracket == 0 || u.kind(bracket) == tBody
+	if !isBlock && u.findWord(inside, "for") == inside.hi || isBlock && bracket != 0 && f == nil && !u.isClass(bracket) {
+		return nil
+	}
+	s := u.made.scopes.keep(scope{bracket: bracket})
+	declare := func(name int, d definition) {
 		if !slices.Contains(s.outer, u.word(name)) {
-			s.declare(u.word(name), bracket, d).exported = bracket == 0
+			u.declare(s, name, d).exported = bracket == 0
 		}
 	}
-	f := u.function(bracket)
-	switch k := u.kind(bracket); {
-	case bracket != 0 && k != tBody:
+	if !isBlock {
 		// A comprehension's variables live in its bracket.
-		inside := u.inside(bracket)
 		for i := u.findWord(inside, "for"); i < inside.hi; i = u.findWord(span{i + 1, inside.hi}, "for") {
 			end := min(u.findWord(span{i, inside.hi}, "if"), u.findWord(span{i + 1, inside.hi}, "for"))
 			u.pythonLoop(span{i, end}, bracket+1, declare)
 		}
-		if s.names == nil {
-			return nil
-		}
 		return s
-	case f != nil:
+	}
+	if f != nil {
 		u.pythonParameters(f, declare)
-	case bracket != 0 && !u.isClass(bracket):
-		return nil
 	}
 	u.pythonBlock(bracket, s, declare)
 	return s
 }
 
-func (u *unit) pythonParameters(f *function, declare func(int, *definition)) {
+func (u *unit) pythonParameters(f *function, declare declarer) {
 	index := 0
 	for _, parameter := range u.split(f.parameters, tComma) {
-		d := &definition{kind: byParameter, at: f.body + 1, function: f, index: index}
+		d := definition{kind: byParameter, at: f.body + 1, function: f, index: index}
 		if equals := u.find(parameter, tAssign); equals < parameter.hi {
 			d.fallback = span{equals + 1, parameter.hi}
 		}
@@ -82,9 +80,9 @@ func (u *unit) pythonParameters(f *function, declare func(int, *definition)) {
 }
 
 // pythonBlock finds the names that a block binds, and those of the blocks in it that are not functions or classes.
-func (u *unit) pythonBlock(block int, s *scope, declare func(int, *definition)) {
+func (u *unit) pythonBlock(block int, s *scope, declare declarer) {
 	for lo, end := block+1, u.partner(block); lo < end; {
-		statement := span{lo, u.find(span{lo, end}, tSemi)}
+		statement, assigns := u.pythonStatement(span{lo, end})
 		lo = statement.hi + 1
 		if u.is(statement.lo, "async") {
 			statement.lo++
@@ -96,10 +94,10 @@ func (u *unit) pythonBlock(block int, s *scope, declare func(int, *definition)) 
 		}
 		switch keyword := u.keyword(head.lo); {
 		case keyword == "def" && body > 0 && u.function(body) != nil:
-			declare(head.lo+1, &definition{kind: byFunction, at: head.lo, function: u.function(body)})
+			declare(head.lo+1, definition{kind: byFunction, at: head.lo, function: u.function(body)})
 			continue
 		case keyword == "class" && body > 0:
-			declare(head.lo+1, &definition{kind: byClass, at: head.lo, index: body})
+			declare(head.lo+1, definition{kind: byClass, at: head.lo, index: body})
 			continue
 		case keyword == "import" || keyword == "from":
 			s.stars = append(s.stars, u.pythonImport(head, declare, nil)...)
@@ -111,10 +109,10 @@ func (u *unit) pythonBlock(block int, s *scope, declare func(int, *definition)) 
 			u.pythonLoop(head, body+1, declare)
 		case keyword == "with" || keyword == "except":
 			u.pythonAliases(span{head.lo + 1, head.hi}, keyword == "with", body+1, declare)
-		case body == 0:
-			u.pythonAssignment(head, declare)
-		default:
+		case body > 0:
 			u.pythonWalrus(head, declare)
+		case assigns:
+			u.pythonAssignment(head, declare)
 		}
 		if body > 0 {
 			u.pythonBlock(body, s, declare)
@@ -122,23 +120,38 @@ func (u *unit) pythonBlock(block int, s *scope, declare func(int, *definition)) 
 	}
 }
 
-func (u *unit) pythonWalrus(head span, declare func(int, *definition)) {
+// pythonStatement returns the first statement of a span, and whether it has an assignment at its own level.
+func (u *unit) pythonStatement(s span) (_ span, assigns bool) {
+	for i := s.lo; i < s.hi; i++ {
+		switch t := &u.tokens[i]; {
+		case kind(t.shape) == tSemi:
+			return span{s.lo, i}, assigns
+		case kind(t.shape) == tAssign:
+			assigns = true
+		case kind(t.shape).opens():
+			i = int(t.link)
+		}
+	}
+	return s, assigns
+}
+
+func (u *unit) pythonWalrus(head span, declare declarer) {
 	for i := head.lo; i < head.hi; i++ {
 		if u.kind(i) == tAssign && u.word(i) == ":=" && u.kind(i-1) == tName {
 			source := u.expression(i + 1)
 			source.hi = min(source.hi, head.hi)
-			declare(i-1, &definition{at: source.hi, source: source})
+			declare(i-1, definition{at: source.hi, source: source})
 		}
 	}
 }
 
-func (u *unit) pythonLoop(head span, at int, declare func(int, *definition)) {
+func (u *unit) pythonLoop(head span, at int, declare declarer) {
 	if in := u.findWord(head, "in"); in < head.hi {
 		u.pythonTarget(span{head.lo + 1, in}, definition{kind: byIteration, at: at, source: span{in + 1, head.hi}}, declare)
 	}
 }
 
-func (u *unit) pythonAliases(s span, known bool, at int, declare func(int, *definition)) {
+func (u *unit) pythonAliases(s span, known bool, at int, declare declarer) {
 	if u.kind(s.lo) == tParen && u.next(s.lo) == s.hi {
 		s = u.inside(s.lo)
 	}
@@ -153,27 +166,23 @@ func (u *unit) pythonAliases(s span, known bool, at int, declare func(int, *defi
 	}
 }
 
-func (u *unit) pythonAssignment(statement span, declare func(int, *definition)) {
-	if u.find(statement, tAssign) >= u.findWord(statement, "lambda") {
-		return
+func (u *unit) pythonAssignment(statement span, declare declarer) {
+	targets, source := make([]span, 0, 4), statement
+	for i := statement.lo; i < statement.hi && !u.is(i, "lambda"); i = u.next(i) {
+		if u.kind(i) == tAssign {
+			targets, source.lo = append(targets, span{source.lo, i}), i+1
+		}
 	}
-	parts := u.split(span{statement.lo, u.findWord(statement, "lambda")}, tAssign)
-	source := span{parts[len(parts)-1].lo, statement.hi}
-	if u.kind(parts[len(parts)-1].hi) == tAssign {
-		source.lo = parts[len(parts)-1].hi + 1
-	} else {
-		parts = parts[:len(parts)-1]
-	}
-	for _, target := range parts {
+	for _, target := range targets {
 		u.pythonTarget(span{target.lo, u.find(target, tColon)}, definition{at: statement.hi, source: source}, declare)
 	}
 }
 
-func (u *unit) pythonTarget(s span, d definition, declare func(int, *definition)) {
+func (u *unit) pythonTarget(s span, d definition, declare declarer) {
 	single := u.next(s.lo) == s.hi
 	switch k := u.kind(s.lo); {
 	case single && k == tName:
-		declare(s.lo, &d)
+		declare(s.lo, d)
 	case single && (k == tParen || k == tSquare):
 		u.pythonTarget(u.inside(s.lo), d, declare)
 	case u.find(s, tComma) < s.hi:
@@ -190,8 +199,11 @@ func (u *unit) pythonTarget(s span, d definition, declare func(int, *definition)
 
 // pythonImport reads an import statement. It tells each module, with the names taken
 // from it, to imports if that is set, and returns the modules that give all their names.
-func (u *unit) pythonImport(statement span, declare func(int, *definition), imports func(module string, names []string)) (stars []string) {
+func (u *unit) pythonImport(statement span, declare declarer, imports func(module string, names []string)) (stars []string) {
 	dotted := func(s span) string {
+		if s.hi == s.lo+1 {
+			return u.word(s.lo)
+		}
 		var name strings.Builder
 		for i := s.lo; i < s.hi; i++ {
 			name.WriteString(u.word(i))
@@ -212,7 +224,7 @@ func (u *unit) pythonImport(statement span, declare func(int, *definition), impo
 	var names []string
 	for _, item := range u.split(items, tComma) {
 		as := u.findWord(item, "as")
-		name, d := dotted(span{item.lo, as}), &definition{kind: byImport, at: statement.lo, module: from}
+		name, d := dotted(span{item.lo, as}), definition{kind: byImport, at: statement.lo, module: from}
 		switch bound := item.hi - 1; {
 		case name == "*":
 			stars = append(stars, from)

@@ -129,7 +129,7 @@ func (p *Program) ask(question func(*evaluator)) {
 		return
 	}
 	if p.unit == nil {
-		p.unit = lex(p.source, p.dialect)
+		p.unit = lexToKeep(p.source, p.dialect)
 	}
 	question(newEvaluator(p.unit))
 }

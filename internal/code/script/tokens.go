@@ -78,9 +78,13 @@ type unit struct {
 	fields map[int]*definition
 	index  *nameIndex
 	calls  []foreignCall
+	made   slabs
+	facts  []Fact
+	// padded is the source and a NUL, as the library that lexes JavaScript wants it.
+	padded []byte
 }
 
-var units = sync.Pool{New: func() any { return new(unit) }}
+var units = sync.Pool{New: func() any { return &unit{made: newSlabs()} }}
 
 func lex(source []byte, dialect Dialect) *unit {
 	u, _ := units.Get().(*unit)
@@ -106,8 +110,17 @@ func lex(source []byte, dialect Dialect) *unit {
 // recycle hands a unit's memory on to the next file.
 func (u *unit) recycle() {
 	u.erase()
-	*u = unit{tokens: u.tokens[:0], seeds: u.seeds[:0], open: u.open[:0], notebook: u.notebook}
+	u.made.erase()
+	clear(u.facts)
+	*u = unit{tokens: u.tokens[:0], seeds: u.seeds[:0], open: u.open[:0], notebook: u.notebook, made: u.made, facts: u.facts[:0], padded: u.padded[:0]}
 	units.Put(u)
+}
+
+// lexToKeep is lex for a unit that is never recycled, and so holds no more memory than it needs.
+func lexToKeep(source []byte, dialect Dialect) *unit {
+	u := lex(source, dialect)
+	defer u.recycle()
+	return &unit{text: u.text, dialect: dialect, tokens: slices.Clone(u.tokens), problem: u.problem, seeds: slices.Clone(u.seeds)}
 }
 
 func (u *unit) fail(offset int) {
