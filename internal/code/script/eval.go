@@ -52,6 +52,11 @@ type evaluator struct {
 	outcomes map[uint64]outcome
 	// assumed holds the callers that a fact is being folded for.
 	assumed []frame
+	// passedOn holds the parameters that were folded for them, and nearest is the first of them that was read lately.
+	passedOn map[uint64]passedOn
+	nearest  int
+	// cuts counts the values that were left incomplete.
+	cuts int
 	// keys are those of the facts that it has given for them.
 	keys []FactKey
 	// room holds the facts of one call.
@@ -73,6 +78,7 @@ func (e *evaluator) begin(steps int) { e.steps, e.folding = steps, e.newMark() }
 // cutShort returns what stands for a value that there are no steps left for.
 func (e *evaluator) cutShort() value.Value {
 	e.dependOn(passing)
+	e.cuts++
 	return value.Opaque
 }
 

@@ -238,11 +238,16 @@ func (e *evaluator) parameter(d *definition, name string) value.Value {
 	}
 	for i := range e.assumed {
 		if e.assumed[i].function == d.function {
-			return e.parameterIn(&e.assumed[i], d, name)
+			return e.assumedParameter(i, d, name)
 		}
 	}
+	return e.need(d.function)
+}
+
+// need asks for a function's callers, and returns what stands for its parameters until then.
+func (e *evaluator) need(f *function) value.Value {
 	if e.needed == nil {
-		e.needed = d.function
+		e.needed = f
 		if e.again {
 			// This folding will be done again for each caller, so the rest of it would be wasted.
 			e.spent, e.steps = e.spent+stepsPerFact-max(e.steps, 0), 0

@@ -44,6 +44,8 @@ type memory struct {
 	// active is set while the definition is being folded in activeIn.
 	active   mark
 	activeIn *frame
+	// cuts and nearest are what folding it did to the evaluator's.
+	cuts, nearest int
 }
 
 // define folds a definition, or remembers it.
@@ -53,16 +55,21 @@ func (e *evaluator) define(d *definition, name string) value.Value {
 	case m.owner == e.id && (m.frame == in || !m.value.Holds(value.Things)):
 		return m.value
 	case m.owner == e.folding && m.frame == in:
+		e.cuts, e.nearest = e.cuts+m.cuts, min(e.nearest, m.nearest)
 		return e.recall(m.recalled)
 	case m.active != 0 && m.activeIn == in:
 		e.dependOn(m.active)
+		e.cuts++
 		return nil
 	}
 	own, outer := e.newMark(), e.position
 	active, activeIn := m.active, m.activeIn
 	e.position, m.active, m.activeIn = position{in, none}, own, in
+	cuts, nearest := e.cuts, e.nearest
+	e.nearest = maxCallerDepth
 	v := e.definitionValue(d, name)
-	*m = memory{recalled{v, e.oldest}, e.folding, in, active, activeIn}
+	*m = memory{recalled{v, e.oldest}, e.folding, in, active, activeIn, min(e.cuts-cuts, 1), e.nearest}
+	e.nearest = min(e.nearest, nearest)
 	if e.oldest >= own && !holdsFrame(v) {
 		m.owner, m.oldest = e.id, none
 	}
@@ -132,4 +139,41 @@ func (e *evaluator) remember(f *frame, result value.Value) {
 		key = r.after(key)
 	}
 	e.outcomes[key] = outcome{value: result}
+}
+
+// passedOn is the value that a chain of callers gives a parameter, or else the function whose callers it needs too.
+type passedOn struct {
+	value value.Value
+	needs *function
+}
+
+// assumedParameter folds a parameter of an assumed call once for all the facts that read it.
+func (e *evaluator) assumedParameter(index int, d *definition, name string) value.Value {
+	key := value.Mix(uint64(d.index), value.MixText(0, name))
+	for i := range e.assumed[index:] {
+		f := &e.assumed[index+i]
+		key = value.Mix(value.Mix(key, uint64(f.function.body)), uint64(f.call.paren+f.call.elementsOf.lo)<<1|uint64(min(len(f.call.exportedAs), 1)))
+	}
+	nearest, cuts, wasOpen := min(e.nearest, index), e.cuts, e.needed == nil && e.again
+	switch known, isKnown := e.passedOn[key]; {
+	case isKnown && known.needs == nil:
+		e.nearest = nearest
+		return e.recall(recalled{known.value, passing})
+	case isKnown && wasOpen && !slices.ContainsFunc(e.assumed, func(f frame) bool { return f.function == known.needs }):
+		return e.need(known.needs)
+	}
+	e.nearest = index
+	v := e.parameterIn(&e.assumed[index], d, name)
+	if e.passedOn == nil {
+		e.passedOn = map[uint64]passedOn{}
+	}
+	switch {
+	case e.nearest < index:
+	case e.cuts == cuts && !holdsFrame(v):
+		e.passedOn[key] = passedOn{value: v}
+	case wasOpen && e.needed != nil:
+		e.passedOn[key] = passedOn{needs: e.needed}
+	}
+	e.nearest = min(e.nearest, nearest)
+	return v
 }

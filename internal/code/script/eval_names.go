@@ -248,7 +248,7 @@ func (e *evaluator) field(class int, name string) value.Value {
 	e.occurrences(name, e.inside(class), func(i int) {
 		declared := e.up(i) == class && e.kind(i-1) != tDot
 		if e.steps--; e.steps < 0 {
-			e.dependOn(passing)
+			e.cutShort()
 			return
 		} else if !declared && !(e.kind(i-1) == tDot && e.isSelf(i-2)) {
 			return

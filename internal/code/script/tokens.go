@@ -76,7 +76,7 @@ type unit struct {
 	notebook
 	marks  mark
 	fields map[int]*definition
-	index  *nameIndex
+	index  nameIndex
 	calls  []foreignCall
 	made   slabs
 	facts  []Fact
@@ -112,7 +112,10 @@ func (u *unit) recycle() {
 	u.erase()
 	u.made.erase()
 	clear(u.facts)
-	*u = unit{tokens: u.tokens[:0], seeds: u.seeds[:0], open: u.open[:0], notebook: u.notebook, made: u.made, facts: u.facts[:0], padded: u.padded[:0]}
+	*u = unit{
+		tokens: u.tokens[:0], seeds: u.seeds[:0], open: u.open[:0], notebook: u.notebook, made: u.made, facts: u.facts[:0], padded: u.padded[:0],
+		index: nameIndex{u.index.starts[:0], u.index.tokens[:0]},
+	}
 	units.Put(u)
 }
 
@@ -337,8 +340,8 @@ func (u *unit) occurrences(name string, s span, visit func(i int)) {
 		}
 		return
 	}
-	if u.index == nil {
-		u.index = indexNames(u.tokens)
+	if len(u.index.starts) == 0 {
+		u.index.fill(u.tokens)
 	}
 	bucket := h & uint32(len(u.index.starts)-3)
 	candidates := u.index.tokens[u.index.starts[bucket]:u.index.starts[bucket+1]]
@@ -353,12 +356,12 @@ func (u *unit) occurrences(name string, s span, visit func(i int)) {
 	}
 }
 
-func indexNames(tokens []token) *nameIndex {
+func (index *nameIndex) fill(tokens []token) {
 	buckets := 1024
 	for buckets < len(tokens)/32 {
 		buckets *= 2
 	}
-	starts, mask := make([]int32, buckets+2), uint32(buckets-1)
+	starts, mask := append(index.starts, make([]int32, buckets+2)...), uint32(buckets-1)
 	for _, t := range tokens {
 		if kind(t.shape) == tName {
 			starts[t.link&mask+2]++
@@ -367,12 +370,12 @@ func indexNames(tokens []token) *nameIndex {
 	for i := 2; i < len(starts); i++ {
 		starts[i] += starts[i-1]
 	}
-	names := make([]int32, starts[len(starts)-1])
+	names := append(index.tokens, make([]int32, starts[len(starts)-1])...)
 	for i, t := range tokens {
 		if kind(t.shape) == tName {
 			names[starts[t.link&mask+1]] = int32(i)
 			starts[t.link&mask+1]++
 		}
 	}
-	return &nameIndex{starts, names}
+	index.starts, index.tokens = starts, names
 }
