@@ -33,7 +33,7 @@ name, do so for each package in turn; one that fails does not stop the rest.
 				if err != nil {
 					return err
 				} else if len(pinned) == 0 {
-					r.note("waybill has installed nothing in this scope")
+					r.note("waybill has installed nothing in this scope; --user picks the user's own, and waybill doctor lists what others installed")
 				}
 				return r.many(pinned, false, func(name string) (*install.Operation, error) { return r.job.Update(r.ctx, name, "") })
 			})
