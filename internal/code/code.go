@@ -57,6 +57,7 @@ type Follower struct {
 	followed  sync.Map
 	imports   parallel.Memo[[3]string, *snapshot.Entry]
 	manifests parallel.Memo[string, *document.Node]
+	bins      parallel.Memo[string, bool]
 	byName    parallel.Memo[string, map[string][]*snapshot.Entry]
 }
 

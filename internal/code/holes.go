@@ -19,6 +19,9 @@ func mark(code *value.Alt) (string, holes) {
 	if !code.IsString() {
 		code = value.Opaque[0]
 	}
+	if text, isLiteral := code.Literal(); isLiteral {
+		return text, nil
+	}
 	var text strings.Builder
 	var found holes
 	for i, part := range code.Parts {

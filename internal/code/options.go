@@ -20,15 +20,17 @@ type flag struct {
 
 // parseOptions reads arguments among which options may stand anywhere. valued lists the options that take a value.
 func parseOptions(args []value.Value, valued string) options {
-	var given options
-	for len(args) > 0 {
-		more := leadingOptions(args, valued)
-		given.flags, args = append(given.flags, more.flags...), more.operands
-		if more.has("--") {
+	given := leadingOptions(args, valued)
+	if given.has("--") || !slices.ContainsFunc(given.operands, isOption) {
+		given.operands = slices.Clip(given.operands)
+		return given
+	}
+	for args, given.operands = given.operands, make([]value.Value, 0, len(args)); len(args) > 0; {
+		given.operands = append(given.operands, args[0])
+		more := leadingOptions(args[1:], valued)
+		if given.flags, args = append(given.flags, more.flags...), more.operands; more.has("--") {
 			given.operands = append(given.operands, args...)
 			break
-		} else if len(args) > 0 {
-			given.operands, args = append(given.operands, args[0]), args[1:]
 		}
 	}
 	return given
@@ -54,7 +56,7 @@ func leadingOptions(args []value.Value, valued string) options {
 			take(name, nil)
 		default:
 			for i := 1; i < min(len(text), maxCluster); i++ {
-				if name := "-" + text[i:i+1]; oneOf(name, valued) && arg.Text() != text[:i+1] {
+				if name := shortOption(text[i]); oneOf(name, valued) && arg.Text() != text[:i+1] {
 					take(name, arg.After(i+1))
 					break
 				} else {
@@ -68,6 +70,17 @@ func leadingOptions(args []value.Value, valued string) options {
 }
 
 const maxCluster = 16
+
+// shortOption returns "-" and a letter, without allocating.
+func shortOption(letter byte) string { return shortOptions[2*int(letter):][:2] }
+
+var shortOptions = func() string {
+	var all [512]byte
+	for letter := range 256 {
+		all[2*letter], all[2*letter+1] = '-', byte(letter)
+	}
+	return string(all[:])
+}()
 
 func isOption(arg value.Value) bool {
 	return len(arg) > 0 && !slices.ContainsFunc(arg, func(a *value.Alt) bool {

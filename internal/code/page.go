@@ -131,14 +131,31 @@ func (p *page) atLine(line int) *scene {
 	})
 }
 
-// placeholders matches what a page leaves open: <name>, {name}, ${ROOT} and path/to/x.
-var placeholders = lazy.Regexp(`<<?[A-Za-z][^<>\n;&$]{0,60}>|\$?\{\{[^{}\n]*\}\}|\$?\{[A-Za-z][\w-]*\}|/?\bpath/to\b`)
+// placeholders matches, at the start of a text, what a page leaves open: <name>, {name}, {one|other}, ${ROOT} and path/to/x.
+var placeholders = lazy.Regexp(`^(?:<<?[A-Za-z][^<>\n;&$]{0,60}>|\$?\{\{[^{}\n]*\}\}|\$?\{[A-Za-z][\w-]*\}|\{[\w.-]+(?:\|[\w.-]+)+\}|/?path/to\b)`)
+
+func replacePlaceholders(code []byte, by func(match []byte) []byte) []byte {
+	const longest = 200
+	var out []byte
+	done := 0
+	for i := 0; i < len(code); i++ {
+		c, rest := code[i], code[i:]
+		startsPath := c == 'p' && bytes.HasPrefix(rest, []byte("path/to")) && (i == 0 || !consistsOf(string(code[i-1:i]), "_"))
+		if c == '<' || c == '{' || c == '$' && bytes.HasPrefix(rest, []byte("${")) || c == '/' && bytes.HasPrefix(rest, []byte("/path/to")) || startsPath {
+			if match := placeholders().Find(rest[:min(len(rest), longest)]); match != nil {
+				out, done = append(append(out, code[done:i]...), by(match)...), i+len(match)
+				i = done - 1
+			}
+		}
+	}
+	return append(out, code[done:]...)
+}
 
 // commands follows some shell text of the page.
 func (p *page) commands(code []byte, line int) {
 	var found holes
 	if bytes.ContainsAny(code, "<{") || bytes.Contains(code, []byte("path/to")) {
-		code = placeholders().ReplaceAllFunc(code, func(match []byte) []byte {
+		code = replacePlaceholders(code, func(match []byte) []byte {
 			if folder, isRoot := p.roots[string(bytes.Trim(match, "${}"))]; isRoot {
 				return []byte(found.add(value.InSnapshot(folder)))
 			} else if bytes.HasPrefix(match, []byte("<<")) || match[0] == '$' && match[2] != '{' {
@@ -150,13 +167,13 @@ func (p *page) commands(code []byte, line int) {
 	if p.state == nil {
 		p.state = newShellState(p.scene, nil, unknownArguments)
 		for name, folder := range p.roots {
-			p.state.vars[name] = value.InSnapshot(folder)
+			p.state.slot(name).value = value.InSnapshot(folder)
 		}
 	}
 	follow := func(parsed parsedShell, line int) {
 		(&shellCode{shellState: p.state, base: p.atLine(line), holes: found}).follow(parsed, fromInput)
 	}
-	p.state.vars["PWD"] = p.dir
+	p.state.folder.value = p.dir
 	if whole := parseShell(code); whole.err == nil {
 		follow(whole, line)
 		return

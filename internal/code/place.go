@@ -31,8 +31,8 @@ type place struct {
 	anchor string
 	// rest leads on from the anchor, and has no slash at either end.
 	rest string
-	// from says where the first hole's content comes from.
-	from string
+	// unknown starts with the part that made the first hole.
+	unknown []value.Part
 	// relative is set when the code gave no folder.
 	relative bool
 }
@@ -54,16 +54,16 @@ func (s *scene) places(v value.Value) []place {
 
 func (s *scene) appendPlaces(places []place, a *value.Alt) []place {
 	var own, whole [256]byte
-	switch p, text := s.spell(a, own[:0]); {
+	switch p, text := spell(a, own[:0]); {
 	case !a.IsString():
 		return append(places, place{anchor: hole})
 	case p.anchor != "":
 		return append(places, p.descend(text))
 	case len(text) > 0:
 		for _, dir := range s.dir {
-			base, folder := s.spell(dir, whole[:0])
-			if base.relative = true; p.from != "" || base.anchor != hole {
-				base.from = p.from
+			base, folder := spell(dir, whole[:0])
+			if base.relative = true; base.anchor != hole || s.originIn(p.unknown) != "" {
+				base.unknown = p.unknown
 			}
 			places = append(places, base.descend(append(append(folder, '/'), text...)))
 		}
@@ -74,7 +74,7 @@ func (s *scene) appendPlaces(places []place, a *value.Alt) []place {
 // absolute returns a folder's path as it stays after a change of folder.
 func (s *scene) absolute(v value.Value) value.Value {
 	return v.Each(func(one value.Value) value.Value {
-		if p, _ := s.spell(one[0], make([]byte, 0, 256)); p.anchor != "" {
+		if p, _ := spell(one[0], make([]byte, 0, 256)); p.anchor != "" {
 			return one
 		}
 		return value.Concat(s.dir, value.Slash, one)
@@ -82,16 +82,16 @@ func (s *scene) absolute(v value.Value) value.Value {
 }
 
 // spell returns where a path is anchored, if anywhere, and the rest of it in text, which starts empty.
-func (s *scene) spell(a *value.Alt, text []byte) (p place, _ []byte) {
+func spell(a *value.Alt, text []byte) (p place, _ []byte) {
 	fresh := true
-	for _, part := range a.Parts {
+	for i, part := range a.Parts {
 		anchor, rest := "", ""
 		switch part.Kind {
 		case value.Rebase:
 			text, fresh = append(text, '/'), true
 			continue
 		case value.Text:
-			rest = strings.ReplaceAll(strings.ReplaceAll(part.Text, "*", hole), "?", hole)
+			rest = withoutWildcards(part.Text)
 			if fresh && (rest == "~" || strings.HasPrefix(rest, "~/")) {
 				anchor, rest = atHome, rest[1:]
 			} else if rest = strings.TrimPrefix(rest, "file://"); fresh && strings.HasPrefix(rest, "/") {
@@ -126,15 +126,22 @@ func (s *scene) spell(a *value.Alt, text []byte) (p place, _ []byte) {
 		default:
 			text = append(text, hole...)
 		}
-		if p.from == "" && (rest == hole || anchor == hole) && part.Kind != value.Text {
-			p.from = s.originOf(part)
+		if p.unknown == nil && (rest == hole || anchor == hole) && part.Kind != value.Text {
+			p.unknown = a.Parts[i:]
 		}
 		fresh = false
 	}
 	if p.anchor != "" && p.anchor != hole && len(text) > 0 && text[0] != '/' && text[0] != 0 {
-		p.anchor, p.from = hole, strings.TrimPrefix(p.from, hole) // "$NAME.bak" is beside its anchor, not in it
+		p.anchor = hole // "$NAME.bak" is beside its anchor, not in it
 	}
 	return p, text
+}
+
+func withoutWildcards(text string) string {
+	if strings.IndexByte(text, '*') < 0 && strings.IndexByte(text, '?') < 0 {
+		return text
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(text, "*", hole), "?", hole)
 }
 
 // descend completes a place with a relative path, which it cleans where it lies.
@@ -157,7 +164,7 @@ func (p place) descend(text []byte) place {
 				clean = clean[:max(last-1, 0)]
 				continue
 			case p.anchor[0] == '$' && p.anchor != atTemp:
-				p.anchor, p.from = hole, p.anchor
+				p.anchor, p.unknown = hole, value.Of(value.Env, p.anchor[1:])[0].Parts
 				continue
 			case p.anchor == atSystem || p.anchor == hole:
 				continue
@@ -179,7 +186,7 @@ func (s *scene) target(p place) (target string, certainty evidence.Certainty, fr
 	anchor, rest := p.anchor, p.rest
 	switch {
 	case anchor == hole:
-		return "", evidence.UnknownTarget, p.from
+		return "", evidence.UnknownTarget, s.originIn(p.unknown)
 	case anchor[0] == '$' && anchor != atTemp && (rest == "" || rest[0] == 0) && !isFolderVariable(anchor):
 		return "", evidence.UnknownTarget, anchor
 	case anchor == atSnapshot:
@@ -200,7 +207,7 @@ func (s *scene) target(p place) (target string, certainty evidence.Certainty, fr
 	case !open:
 		return target, evidence.Literal, ""
 	case target == "/" || target == "./" && p.relative:
-		return "", evidence.UnknownTarget, p.from
+		return "", evidence.UnknownTarget, s.originIn(p.unknown)
 	}
 	return target, evidence.Prefix, ""
 }
@@ -321,8 +328,10 @@ func (s *scene) matching(p place) []snapshot.Found {
 }
 
 // origin says where the unknown part of a value comes from.
-func (s *scene) origin(a *value.Alt) string {
-	for _, part := range a.Parts {
+func (s *scene) origin(a *value.Alt) string { return s.originIn(a.Parts) }
+
+func (s *scene) originIn(parts []value.Part) string {
+	for _, part := range parts {
 		if from := s.originOf(part); from != "" {
 			return from
 		}

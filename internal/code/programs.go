@@ -58,13 +58,17 @@ func (s *scene) run(argv []value.Value, stdin value.Value) (out value.Value) {
 		s.gap(reason.CodeTooComplex, "")
 		return value.Opaque
 	}
+	// A program may change the scene for what it starts.
+	before := *s
 	for _, a := range argv[0].OrOpaque() {
-		call := invocation{s.with(func(s *scene) { s.depth += len(argv[0]) }), "", argv[1:], stdin}
+		call := invocation{s, "", argv[1:], stdin}
+		s.depth += len(argv[0])
 		if text, isLiteral := a.Literal(); isLiteral && !strings.Contains(text, "/") {
 			out = value.Either(out, call.byName(text))
 		} else {
 			out = value.Either(out, call.byPath(a))
 		}
+		*s = before
 	}
 	return out
 }
@@ -76,10 +80,12 @@ func (c invocation) byName(name string) value.Value {
 		known = programs()[strings.TrimRight(c.name, "0123456789.")]
 	}
 	// Claude Code puts a plugin's bin folder on the search path.
-	if own := c.snap.Resolve(c.root + "/bin/" + name); known == nil && !c.project && own.Entry != nil && own.Entry.Executable() {
-		c.reaches(own)
-		c.execute(own.Entry, c.args)
-		return fromProgram
+	if known == nil && !c.project && c.hasBin(c.root) {
+		if own := c.snap.Resolve(c.root + "/bin/" + name); own.Entry != nil && own.Entry.Executable() {
+			c.reaches(own)
+			c.execute(own.Entry, c.args)
+			return fromProgram
+		}
 	}
 	if known == nil && c.bases != nil {
 		if own := c.onPage(place{relative: true, rest: name}); own.anchor == atSnapshot && IsCode(c.snap.File(own.path())) {
@@ -101,6 +107,10 @@ func (c invocation) byName(name string) value.Value {
 	return fromProgram
 }
 
+func (f *Follower) hasBin(root string) bool {
+	return f.bins.Get(root, func() bool { return f.snap.Resolve(root+"/bin").Outcome == snapshot.IsFolder })
+}
+
 func (c invocation) byPath(a *value.Alt) (out value.Value) {
 	if !slices.ContainsFunc(a.Parts, func(p value.Part) bool { return p.Kind == value.Text && strings.Contains(p.Text, "/") }) {
 		return c.unknown(c.origin(a))
@@ -115,7 +125,7 @@ func (c invocation) byPath(a *value.Alt) (out value.Value) {
 				c.execute(f.Entry, c.args)
 			}
 		case strings.Contains(name, hole):
-			c.unknown(p.from)
+			c.unknown(c.originIn(p.unknown))
 		case c.bases != nil && p.anchor == atSystem && p.depth() == 1:
 			// A slash command.
 		case programs()[strings.TrimRight(name, "0123456789.")] != nil, oneOf(folder, "bin sbin .bin") && (p.anchor != atSnapshot || p.depth() > 2):

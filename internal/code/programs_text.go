@@ -119,7 +119,7 @@ var awkRunsPrograms = lazy.Regexp(`\bsystem\s*\(|\|&?\s*getline|\bprintf?\b[^;{}
 
 func runAwk(c invocation) value.Value {
 	given := parseOptions(c.args, "-F -v -f")
-	if text, _ := mark(nth(given.operands, 0).OrOpaque()[0]); given.has("-f") && c.bases == nil || awkRunsPrograms().MatchString(text) {
+	if text, _ := mark(nth(given.operands, 0).OrOpaque()[0]); given.has("-f") && c.bases == nil || (strings.Contains(text, "system") || strings.Contains(text, "|") || strings.Contains(text, "/inet/")) && awkRunsPrograms().MatchString(text) {
 		c.gap(reason.NoReader, "awk")
 	}
 	return value.Derived(c.input(afterProgram(given, "-f")))

@@ -68,6 +68,7 @@ func (s *scene) shellFile(e *snapshot.Entry, args []value.Value) {
 // shellText follows a command line in a shell of its own. args starts with its name for itself, as after "sh -c".
 func (s *scene) shellText(text string, holes holes, args []value.Value) value.Value {
 	state := newShellState(s, nth(args, 0), after(args, 1))
+	state.heard = true
 	out := (&shellCode{shellState: state, base: s, holes: holes}).follow(parseShell([]byte(text)), fromInput)
 	state.finish()
 	return out
@@ -89,10 +90,15 @@ func (c *shellCode) follow(parsed parsedShell, stdin value.Value) value.Value {
 	return c.statements(parsed.file.Stmts, stdin)
 }
 
-// at returns the scene at a position.
-func (c *shellCode) at(pos syntax.Pos) *scene {
-	s := *c.base
-	s.dir, s.codeLine = c.vars["PWD"], 0
+// at returns the scene at a position. Whoever keeps nothing of it can hand it back with leave.
+func (c *shellCode) at(pos syntax.Pos) (s *scene) {
+	if last := len(c.spare) - 1; last >= 0 {
+		s, c.spare = c.spare[last], c.spare[:last]
+	} else {
+		s = new(scene)
+	}
+	*s = *c.base
+	s.dir, s.codeLine = c.folder.value, 0
 	line, offset := max(1, int(pos.Line())), min(int(pos.Offset()), len(c.text))
 	if c.path != "" {
 		s.at = evidence.Location{Path: c.path, Line: line, Column: int(pos.Col())}
@@ -102,8 +108,10 @@ func (c *shellCode) at(pos syntax.Pos) *scene {
 	if c.hasLines() {
 		s.excerpt = excerpt{source: c.text, offset: offset}
 	}
-	return &s
+	return s
 }
+
+func (c *shellCode) leave(s *scene) { c.spare = append(c.spare, s) }
 
 // hasLines reports whether the lines of the text are lines of a file.
 func (c *shellCode) hasLines() bool { return c.path != "" || c.base.codeLine > 0 }
@@ -123,6 +131,8 @@ func (c *shellCode) statement(statement *syntax.Stmt, stdin value.Value) value.V
 	in := input{value: stdin}
 	prints := c.redirect(statement.Redirs, &in)
 	var out value.Value
+	heard := c.heard
+	c.heard = heard && prints
 	switch command := statement.Cmd.(type) {
 	case nil:
 		out = in.value // $(< file)
@@ -133,7 +143,7 @@ func (c *shellCode) statement(statement *syntax.Stmt, stdin value.Value) value.V
 	default:
 		out = c.compound(command, in.value)
 	}
-	if !prints {
+	if c.heard = heard; !prints || !heard {
 		return nil
 	}
 	return out
@@ -153,6 +163,10 @@ func (c *shellCode) redirect(redirects []*syntax.Redirect, in *input) bool {
 			if *in = (input{value: value.Empty}); r.Hdoc != nil {
 				*in = input{c.hereDocument(r), r.Hdoc.Pos().Line()}
 			}
+			continue
+		}
+		if text := plainWord(r.Word); r.Op != syntax.WordHdoc && r.Op != syntax.RdrIn && (text == "/dev/null" || text == "1" || text == "2") {
+			prints = prints && (r.Op == syntax.DplIn || r.N != nil && r.N.Value != "1")
 			continue
 		}
 		target, s := c.word(r.Word), c.at(r.OpPos)
@@ -175,6 +189,7 @@ func (c *shellCode) redirect(redirects []*syntax.Redirect, in *input) bool {
 				s.touches(evidence.Write, target)
 			}
 		}
+		c.leave(s)
 	}
 	return prints
 }
@@ -182,7 +197,7 @@ func (c *shellCode) redirect(redirects []*syntax.Redirect, in *input) bool {
 // chain follows a pipeline, or a list joined by && and ||. These can be long, so it does not recurse.
 func (c *shellCode) chain(last *syntax.BinaryCmd, stdin value.Value) value.Value {
 	isPipe := func(b *syntax.BinaryCmd) bool { return b.Op == syntax.Pipe || b.Op == syntax.PipeAll }
-	links := []*syntax.BinaryCmd{last}
+	links := append(make([]*syntax.BinaryCmd, 0, 4), last)
 	for {
 		first := links[len(links)-1].X
 		earlier, ok := first.Cmd.(*syntax.BinaryCmd)
@@ -192,8 +207,11 @@ func (c *shellCode) chain(last *syntax.BinaryCmd, stdin value.Value) value.Value
 		links = append(links, earlier)
 	}
 	slices.Reverse(links)
+	heard := c.heard
+	c.heard = heard || isPipe(last)
 	out := c.statement(links[0].X, stdin)
 	for len(links) > 0 && isPipe(last) {
+		c.heard = heard || len(links) > 1
 		out, links = c.statement(links[0].Y, out.OrOpaque()), links[1:]
 	}
 	for len(links) > 0 {
@@ -207,37 +225,32 @@ func (c *shellCode) chain(last *syntax.BinaryCmd, stdin value.Value) value.Value
 }
 
 func (c *shellCode) compound(command syntax.Command, stdin value.Value) (out value.Value) {
-	body := func(list []*syntax.Stmt) func() {
-		return func() { out = value.Either(out, c.statements(list, stdin)) }
-	}
+	body := func(list []*syntax.Stmt) { out = value.Either(out, c.statements(list, stdin)) }
 	switch command := command.(type) {
 	case *syntax.Block:
-		body(command.Stmts)()
+		body(command.Stmts)
 	case *syntax.Subshell:
-		c.apart(body(command.Stmts))
+		c.apart(func() { body(command.Stmts) })
 	case *syntax.IfClause:
-		var branches []func()
-		complete := false
+		clauses := make([]*syntax.IfClause, 0, 4)
 		for clause := command; clause != nil; clause = clause.Else {
 			c.statements(clause.Cond, stdin)
-			branches, complete = append(branches, body(clause.Then)), len(clause.Cond) == 0
+			clauses = append(clauses, clause)
 		}
-		c.oneOf(branches, complete)
+		c.oneOf(len(clauses), len(clauses[len(clauses)-1].Cond) == 0, func(i int) { body(clauses[i].Then) })
 	case *syntax.CaseClause:
-		c.word(command.Word)
-		var branches []func()
+		c.skim(command.Word.Parts)
 		for _, item := range command.Items {
 			for _, pattern := range item.Patterns {
-				c.word(pattern)
+				c.skim(pattern.Parts)
 			}
-			branches = append(branches, body(item.Stmts))
 		}
-		c.oneOf(branches, false)
+		c.oneOf(len(command.Items), false, func(i int) { body(command.Items[i].Stmts) })
 	case *syntax.WhileClause:
-		c.loop(command, func() { c.statements(command.Cond, stdin); body(command.Do)() })
+		c.loop(command, func() { c.statements(command.Cond, stdin); body(command.Do) })
 	case *syntax.ForClause:
 		c.loopVariable(command.Loop)
-		c.loop(command, body(command.Do))
+		c.loop(command, func() { body(command.Do) })
 	case *syntax.FuncDecl:
 		if command.Name != nil {
 			c.define(command.Name.Value, &shellFunction{code: *c, body: command.Body})
@@ -262,7 +275,7 @@ func (c *shellCode) loopVariable(loop syntax.Loop) {
 	case iteration.InPos.IsValid():
 		c.set(iteration.Name.Value, value.Elements(c.fields(iteration.Items)).OrOpaque())
 	default:
-		c.set(iteration.Name.Value, value.Elements(c.vars["@"]).OrOpaque())
+		c.set(iteration.Name.Value, value.Elements(c.arguments.value).OrOpaque())
 	}
 }
 
@@ -276,7 +289,7 @@ func (c *shellCode) loop(node syntax.Node, body func()) {
 	c.looping = true
 	c.perhaps(body)
 	if isOutermost && slices.ContainsFunc(c.undo[before:], func(earlier assignment) bool {
-		return len(earlier.value) > 0 && len(c.vars[earlier.name]) > len(earlier.value)
+		return len(earlier.value) > 0 && len(earlier.variable.value) > len(earlier.value)
 	}) {
 		c.perhaps(body)
 	}
@@ -288,7 +301,7 @@ func (c *shellCode) expansionsIn(node syntax.Node) {
 	syntax.Walk(node, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.Word:
-			c.word(node)
+			c.skim(node.Parts)
 			return false
 		case *syntax.BinaryArithm:
 			if name, ok := node.X.(*syntax.Word); ok && strings.HasSuffix(node.Op.String(), "=") && isIdentifier(name.Lit()) {

@@ -20,8 +20,16 @@ func (c *shellCode) call(command *syntax.CallExpr, in input) (out value.Value) {
 		}
 		return nil
 	}
+	if c.onlyExpands(command) {
+		for _, word := range command.Args[1:] {
+			c.skim(word.Parts)
+		}
+		return nil
+	}
 	c.piped = nil
-	words := c.fields(command.Args)
+	words := c.spareWords
+	c.spareWords = nil
+	words = c.appendFields(words[:0], command.Args)
 	if c.piped != nil {
 		in = input{value: c.piped}
 	}
@@ -34,17 +42,54 @@ func (c *shellCode) call(command *syntax.CallExpr, in input) (out value.Value) {
 	}
 	// Code that spans lines, in a here-document or an argument, has lines of its own in the file.
 	for _, word := range command.Args {
-		if word.End().Line() > word.Pos().Line() {
+		if plainWord(word) == "" && word.End().Line() > word.Pos().Line() {
 			in.line = word.Pos().Line()
 		}
 	}
 	if in.line > 0 && c.hasLines() {
 		s.codeLine = s.at.Line + int(in.line) - int(command.Args[0].Pos().Line())
 	}
-	for _, argv := range value.Vectors(words) {
-		out = value.Either(out, c.command(s, argv, in.value))
+	if len(words) > value.MaxItems || slices.ContainsFunc(words, isSpread) {
+		for _, argv := range value.Vectors(value.List(slices.Clone(words)...)) {
+			out = value.Either(out, c.command(s, argv, in.value))
+		}
+	} else {
+		argv := make([]value.Value, len(words))
+		for i, word := range words {
+			argv[i] = word.Value.OrOpaque()
+		}
+		c.spareWords = words
+		out = c.command(s, argv, in.value)
 	}
+	c.leave(s)
 	return out
+}
+
+// onlyExpands reports whether nothing comes of a command but what expanding its words does.
+func (c *shellCode) onlyExpands(command *syntax.CallExpr) bool {
+	name := plainWord(command.Args[0])
+	switch name {
+	case "[", "test", ":", "true", "false", "exit", "return", "break", "continue":
+	case "echo", "printf":
+		if c.heard || name == "printf" && len(command.Args) > 2 && !isQuotedFormat(command.Args[1]) {
+			return false
+		}
+	default:
+		return false
+	}
+	return len(command.Assigns) == 0 && c.functions[name] == nil
+}
+
+// isQuotedFormat reports whether a word is plainly no option.
+func isQuotedFormat(word *syntax.Word) bool {
+	text := ""
+	switch part := word.Parts[0].(type) {
+	case *syntax.SglQuoted:
+		text = part.Value
+	case *syntax.DblQuoted:
+		text = plainWord(&syntax.Word{Parts: part.Parts[:min(1, len(part.Parts))]})
+	}
+	return text != "" && text[0] != '-'
 }
 
 func (s *scene) setEnv(name string, v value.Value) {
@@ -75,14 +120,15 @@ func (c *shellCode) command(s *scene, argv []value.Value, stdin value.Value) (ou
 	case "cd", "pushd":
 		c.changeFolder(s, parseOptions(args, "").operands)
 	case "popd":
-		c.set("PWD", c.vars["OLDPWD"].OrOpaque())
+		c.set("PWD", c.get("OLDPWD").OrOpaque())
 	case "source", ".":
 		return c.source(s, args, stdin)
 	case "eval":
 		return c.evaluate(s, joined(listOf(args)), stdin)
 	case "trap":
 		if action := nth(args, 0); len(args) > 1 && !strings.HasPrefix(action.Prefix(), "-") {
-			c.trap(func() { c.evaluate(s, action, stdin) })
+			kept := new(*s)
+			c.trap(func() { c.evaluate(kept, action, stdin) })
 		}
 	case "builtin":
 		return c.command(s, args, stdin)
@@ -141,9 +187,9 @@ func (c *shellCode) changeFolder(s *scene, operands []value.Value) {
 		folder = s.absolute(operands[0])
 	}
 	if nth(operands, 0).Text() == "-" {
-		folder = c.vars["OLDPWD"].OrOpaque()
+		folder = c.get("OLDPWD").OrOpaque()
 	}
-	c.set("OLDPWD", c.vars["PWD"])
+	c.set("OLDPWD", c.folder.value)
 	c.set("PWD", folder)
 }
 
@@ -170,7 +216,7 @@ func (c *shellCode) source(s *scene, args []value.Value, stdin value.Value) (out
 			continue
 		}
 		s.follows(e)
-		outer := c.vars["@"]
+		outer := c.arguments.value
 		if len(args) > 1 {
 			c.set("@", listOf(args[1:]))
 		}
@@ -218,9 +264,9 @@ func (c *shellCode) assign(assign *syntax.Assign) {
 				words = append(words, element.Value)
 			}
 		}
-		if v = c.fields(words); assign.Append && len(c.vars[name]) > 0 {
+		if v = c.fields(words); assign.Append && len(c.get(name)) > 0 {
 			// What a branch may have appended before is of less use than the start and the end.
-			earlier := c.vars[name][0]
+			earlier := c.get(name)[0]
 			v = value.List(slices.Concat(earlier.Items(), v[0].Items())...)
 			if !earlier.IsList() {
 				v = value.List(append([]value.Item{{Value: earlier.Value()}}, v[0].Items()...)...)
@@ -228,7 +274,7 @@ func (c *shellCode) assign(assign *syntax.Assign) {
 		}
 	case assign.Index != nil:
 		c.expansionsIn(assign.Index)
-		v = value.List(value.Item{Value: value.Either(value.Elements(c.vars[name]), c.word(assign.Value)), Spread: true})
+		v = value.List(value.Item{Value: value.Either(value.Elements(c.get(name)), c.word(assign.Value)), Spread: true})
 	case assign.Append:
 		v = value.Concat(joined(c.lookup(name, assign.Pos())), c.word(assign.Value))
 	default:
@@ -249,13 +295,13 @@ func (c *shellCode) declare(clause *syntax.DeclClause) {
 		}
 		name := assign.Name.Value
 		if isLocal {
-			c.locals = append(c.locals, assignment{name, c.vars[name]})
+			c.locals = append(c.locals, c.slot(name).now())
 		}
 		if c.assign(assign); assign.Naked && !exports && clause.Variant.Value != "readonly" {
 			c.set(name, value.Empty)
 		}
 		if exports {
-			c.exported[name] = true
+			c.export(name)
 		}
 	}
 }

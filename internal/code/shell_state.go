@@ -1,7 +1,6 @@
 package code
 
 import (
-	"maps"
 	"slices"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -9,12 +8,9 @@ import (
 	"github.com/waybill-dev/waybill/internal/code/value"
 )
 
-// shellState is what one shell process knows. "PWD" and "@" are among its variables, so that branches merge them too.
+// shellState is what one shell process knows.
 type shellState struct {
-	vars     map[string]value.Value
-	exported map[string]bool
-	// undo holds the earlier values of what has been set.
-	undo []assignment
+	variables
 	// locals holds what to put back when the current function returns.
 	locals    []assignment
 	functions map[string][]*shellFunction
@@ -24,14 +20,15 @@ type shellState struct {
 	// sourced counts how often each file was read in.
 	sourced map[string]int
 	looping bool
+	// heard is set while something reads what commands print.
+	heard bool
 	// piped is what the latest process substitution prints.
 	piped     value.Value
 	allowance value.Allowance
-}
-
-type assignment struct {
-	name  string
-	value value.Value
+	// spare and spareWords hold the memory of commands that have ended.
+	spare      []*scene
+	spareWords []value.Item
+	recent     [64]*value.Alt
 }
 
 type shellFunction struct {
@@ -42,64 +39,10 @@ type shellFunction struct {
 }
 
 func newShellState(s *scene, self value.Value, args []value.Value) *shellState {
-	return &shellState{vars: map[string]value.Value{"PWD": s.dir, "0": self.OrOpaque(), "@": listOf(args)}, exported: map[string]bool{}}
-}
-
-func (state *shellState) set(name string, v value.Value) {
-	state.undo = append(state.undo, assignment{name, state.vars[name]})
-	state.vars[name] = v
-}
-
-// apart runs f and takes back what it set, which it returns.
-func (state *shellState) apart(f func()) map[string]value.Value {
-	start := len(state.undo)
-	f()
-	if len(state.undo) == start {
-		return nil
-	}
-	changed := map[string]value.Value{}
-	for _, earlier := range slices.Backward(state.undo[start:]) {
-		if _, seen := changed[earlier.name]; !seen {
-			changed[earlier.name] = state.vars[earlier.name]
-		}
-		state.vars[earlier.name] = earlier.value
-	}
-	state.undo = state.undo[:start]
-	return changed
-}
-
-func (state *shellState) perhaps(f func()) { state.oneOf([]func(){f}, false) }
-
-// oneOf follows each branch from the same state, and merges what they set. With complete, one of them must run.
-func (state *shellState) oneOf(branches []func(), complete bool) {
-	merged, count := map[string]value.Value{}, map[string]int{}
-	for _, branch := range branches {
-		for name, v := range state.apart(branch) {
-			merged[name] = value.Either(merged[name], v)
-			count[name]++
-		}
-	}
-	for name, v := range merged {
-		if !complete || count[name] < len(branches) {
-			v = value.Either(state.vars[name], v)
-		}
-		state.set(name, v)
-	}
-}
-
-// environment returns the variables that a child process gets from the package.
-func (state *shellState) environment(inherited map[string]value.Value) map[string]value.Value {
-	if len(state.exported) == 0 {
-		return inherited
-	}
-	env := map[string]value.Value{}
-	maps.Copy(env, inherited)
-	for name := range state.exported {
-		if v := state.vars[name]; len(v) > 0 && name != "PATH" && name != "PWD" {
-			env[name] = v
-		}
-	}
-	return env
+	state := &shellState{variables: variables{byName: make(map[string]*variable, 8), undo: make([]assignment, 0, 16)}}
+	state.folder, state.arguments = state.slot("PWD"), state.slot("@")
+	state.folder.value, state.arguments.value, state.slot("0").value = s.dir, listOf(args), self.OrOpaque()
+	return state
 }
 
 // define adds a function. Definitions in different branches all stay.
@@ -130,11 +73,11 @@ func (state *shellState) invoke(f *shellFunction, from *scene, args []value.Valu
 		code.base = code.base.with(func(s *scene) { s.via, s.depth = from.chain(), from.depth+1 })
 	}
 	outer := state.locals
-	f.running, state.locals = true, []assignment{{"@", state.vars["@"]}}
-	state.set("@", listOf(args))
+	f.running, state.locals = true, []assignment{state.arguments.now()}
+	state.put(state.arguments, listOf(args))
 	out := code.statement(f.body, stdin)
 	for _, local := range slices.Backward(state.locals) {
-		state.set(local.name, local.value)
+		state.put(local.variable, local.value)
 	}
 	f.running, state.locals = false, outer
 	return out
@@ -147,11 +90,14 @@ func (state *shellState) trap(action func()) {
 		state.perhaps(action)
 		return
 	}
-	earlier := maps.Clone(state.vars)
+	earlier := make([]assignment, 0, len(state.byName))
+	for _, v := range state.byName {
+		earlier = append(earlier, v.now())
+	}
 	state.traps = append(state.traps, func() {
 		state.apart(func() {
-			for name, v := range earlier {
-				state.set(name, value.Either(v, state.vars[name]))
+			for _, was := range earlier {
+				state.put(was.variable, value.Either(was.value, was.variable.value))
 			}
 			action()
 		})

@@ -17,7 +17,10 @@ const substituted = "/dev/fd/63"
 
 // fields expands words into a list of arguments.
 func (c *shellCode) fields(words []*syntax.Word) value.Value {
-	items := make([]value.Item, 0, len(words))
+	return value.List(c.appendFields(make([]value.Item, 0, len(words)), words)...)
+}
+
+func (c *shellCode) appendFields(items []value.Item, words []*syntax.Word) []value.Item {
 	for _, word := range words {
 		parts, quoted := word.Parts, false
 		if inner, ok := parts[0].(*syntax.DblQuoted); ok && len(parts) == 1 && len(inner.Parts) == 1 {
@@ -39,7 +42,36 @@ func (c *shellCode) fields(words []*syntax.Word) value.Value {
 			items = append(items, value.Item{Value: v, Spread: slices.ContainsFunc(v, func(a *value.Alt) bool { return a.IsList() })})
 		}
 	}
-	return value.List(items...)
+	return items
+}
+
+// plainWord returns a word that has neither quotes nor expansions, or else "".
+func plainWord(word *syntax.Word) string {
+	if len(word.Parts) == 1 {
+		if lit, ok := word.Parts[0].(*syntax.Lit); ok {
+			return lit.Value
+		}
+	}
+	return ""
+}
+
+// skim follows what expanding a word does, where its value is of no use.
+func (c *shellCode) skim(parts []syntax.WordPart) {
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit, *syntax.SglQuoted:
+		case *syntax.DblQuoted:
+			c.skim(part.Parts)
+		case *syntax.ParamExp:
+			if part.Param == nil || part.Excl || part.Index != nil || part.Slice != nil || part.Repl != nil || part.Exp != nil {
+				c.parameter(part)
+			} else if name := part.Param.Value; name != "" && !isDigit(name[0]) {
+				c.variable(name, part.Pos())
+			}
+		default:
+			c.part(part, false)
+		}
+	}
 }
 
 // splitFields splits an unquoted expansion at the spaces that are known.
@@ -65,18 +97,17 @@ func (c *shellCode) word(word *syntax.Word) value.Value {
 }
 
 func (c *shellCode) parts(parts []syntax.WordPart, quoted bool) value.Value {
-	var out value.Value
-	for _, part := range parts {
-		if v := joined(c.part(part, quoted)); out == nil {
-			out = v
-		} else {
-			out = value.Concat(out, v)
-		}
-	}
-	if out == nil {
+	switch len(parts) {
+	case 0:
 		return value.Empty
+	case 1:
+		return joined(c.part(parts[0], quoted))
 	}
-	return out
+	values := make([]value.Value, 0, 8)
+	for _, part := range parts {
+		values = append(values, joined(c.part(part, quoted)))
+	}
+	return value.Concat(values...)
 }
 
 // joined writes lists as their elements with spaces between.
@@ -96,25 +127,23 @@ func joined(v value.Value) value.Value {
 	}).OrOpaque()
 }
 
-func (c *shellCode) part(part syntax.WordPart, quoted bool) (out value.Value) {
+func (c *shellCode) part(part syntax.WordPart, quoted bool) value.Value {
 	switch part := part.(type) {
 	case *syntax.Lit:
-		return c.holes.fill(unescape(part.Value, quoted))
+		return c.literal(unescape(part.Value, quoted))
 	case *syntax.SglQuoted:
 		if part.Dollar {
 			return c.holes.fill(decodeEscapes(part.Value))
 		}
-		return c.holes.fill(part.Value)
+		return c.literal(part.Value)
 	case *syntax.DblQuoted:
 		return c.parts(part.Parts, true)
 	case *syntax.ParamExp:
 		return c.parameter(part)
 	case *syntax.CmdSubst:
-		c.apart(func() { out = c.statements(part.Stmts, fromInput) })
-		return withoutNewline(out.OrOpaque())
+		return withoutNewline(c.outputOf(part.Stmts, fromInput))
 	case *syntax.ProcSubst:
-		c.apart(func() { out = c.statements(part.Stmts, value.Opaque) })
-		c.piped = out.OrOpaque()
+		c.piped = c.outputOf(part.Stmts, value.Opaque)
 		return value.String(substituted)
 	case *syntax.ArithmExp:
 		if part.X != nil {
@@ -122,6 +151,27 @@ func (c *shellCode) part(part syntax.WordPart, quoted bool) (out value.Value) {
 		}
 	}
 	return value.Opaque
+}
+
+// literal returns some text of the code. Scripts repeat few words often, so the latest are kept.
+func (c *shellCode) literal(text string) value.Value {
+	if len(c.holes) > 0 || text == "" {
+		return c.holes.fill(text)
+	}
+	recent := &c.recent[(len(text)*31+int(text[0])*7+int(text[len(text)-1]))%len(c.recent)]
+	if *recent == nil || (*recent).Prefix() != text {
+		*recent = value.String(text)[0]
+	}
+	return (*recent).Value()
+}
+
+// outputOf follows commands in a subshell whose output is read.
+func (c *shellCode) outputOf(list []*syntax.Stmt, stdin value.Value) (out value.Value) {
+	heard := c.heard
+	c.heard = true
+	c.apart(func() { out = c.statements(list, stdin) })
+	c.heard = heard
+	return out.OrOpaque()
 }
 
 func (c *shellCode) hereDocument(r *syntax.Redirect) value.Value {
@@ -227,15 +277,18 @@ func (c *shellCode) lookup(name string, pos syntax.Pos) value.Value {
 }
 
 func (c *shellCode) variable(name string, pos syntax.Pos) value.Value {
-	switch v := c.vars[name]; {
+	switch v := c.get(name); {
 	case len(v) > 0:
 		return v
 	case name == "BASH_SOURCE" && c.path != "":
 		return value.InSnapshot(c.path)
 	case name == "*":
-		return c.vars["@"]
+		return c.arguments.value
 	case name != "" && isDigit(name[0]):
 		index, _ := strconv.Atoi(name)
+		if all := c.arguments.value; len(all) == 1 && index > 0 && index <= len(all[0].Items()) && !slices.ContainsFunc(all[0].Items()[:index], isSpread) {
+			return all[0].Items()[index-1].Value.OrOpaque()
+		}
 		return c.eachArguments(func(args []value.Value) value.Value {
 			if arg := nth(args, index-1); arg != nil {
 				return arg
@@ -249,14 +302,17 @@ func (c *shellCode) variable(name string, pos syntax.Pos) value.Value {
 	case strings.ToUpper(name) != name && !strings.HasPrefix(name, "npm_") && !strings.HasSuffix(name, "_proxy") && c.base.env[name] == nil:
 		return value.Opaque
 	}
-	c.at(pos).readsEnv(value.String(name))
+	s := c.at(pos)
+	s.readsEnv(value.String(name))
+	c.leave(s)
 	// Kept without a way back, so that a default which a branch assigns is merged with it.
-	c.vars[name] = c.base.variable(name)
-	return c.vars[name]
+	kept := c.slot(name)
+	kept.value = c.base.variable(name)
+	return kept.value
 }
 
 func (c *shellCode) eachArguments(f func([]value.Value) value.Value) (out value.Value) {
-	for _, args := range value.Vectors(c.vars["@"]) {
+	for _, args := range value.Vectors(c.arguments.value) {
 		out = value.Either(out, f(args))
 	}
 	return out
@@ -298,6 +354,9 @@ func (c *shellCode) parameter(p *syntax.ParamExp) value.Value {
 
 // element picks from an array: all of it, or any one element.
 func (c *shellCode) element(v value.Value, p *syntax.ParamExp) value.Value {
+	if p.Index == nil && !slices.ContainsFunc(v, (*value.Alt).IsList) {
+		return v.OrOpaque()
+	}
 	index := "0"
 	if word, ok := p.Index.(*syntax.Word); ok {
 		index = c.word(word).Text()
@@ -312,12 +371,14 @@ func (c *shellCode) element(v value.Value, p *syntax.ParamExp) value.Value {
 			return one
 		case index == "*" || p.Param.Value == "*":
 			return joined(one)
-		case err == nil && 0 <= number && number < len(a.Items()) && !slices.ContainsFunc(a.Items()[:number+1], func(item value.Item) bool { return item.Spread }):
+		case err == nil && 0 <= number && number < len(a.Items()) && !slices.ContainsFunc(a.Items()[:number+1], isSpread):
 			return a.Items()[number].Value
 		}
 		return value.Elements(one)
 	}).OrOpaque()
 }
+
+func isSpread(item value.Item) bool { return item.Spread }
 
 func (c *shellCode) slice(v value.Value, p *syntax.ParamExp) value.Value {
 	for _, bound := range []syntax.ArithmExpr{p.Slice.Offset, p.Slice.Length} {
@@ -344,7 +405,7 @@ func (c *shellCode) expansion(v value.Value, p *syntax.ParamExp) value.Value {
 		return orDefault(v, operand)
 	case syntax.AssignUnset, syntax.AssignUnsetOrNull:
 		c.set(p.Param.Value, orDefault(v, operand))
-		return c.vars[p.Param.Value]
+		return c.get(p.Param.Value)
 	case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
 		return v
 	case syntax.RemSmallSuffix, syntax.RemLargeSuffix:

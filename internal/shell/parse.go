@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"runtime"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -22,12 +23,16 @@ const (
 // ErrTooComplex reports text that is too deep or too long to parse.
 var ErrTooComplex = errors.New("too deeply nested or too long")
 
+var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+
 // Parse reads text as bash, which also accepts POSIX shell.
 func Parse(text []byte) (*syntax.File, error) {
 	if len(text) > maxBytes {
 		return nil, ErrTooComplex
 	}
-	file, err := syntax.NewParser().Parse(&depthGuard{source: bytes.NewReader(text)}, "")
+	parser, _ := parsers.Get().(*syntax.Parser)
+	defer parsers.Put(parser)
+	file, err := parser.Parse(&depthGuard{source: bytes.NewReader(text)}, "")
 	if file != nil && len(text) > maxLevels && tooDeep(file) {
 		return nil, ErrTooComplex
 	}

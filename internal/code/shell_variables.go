@@ -1,0 +1,142 @@
+package code
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/waybill-dev/waybill/internal/code/value"
+)
+
+// variables are those of one shell. Its folder and arguments are among them, so that branches merge those too.
+type variables struct {
+	byName            map[string]*variable
+	folder, arguments *variable
+	// undo holds the earlier values of what has been set, and outcomes what the branches that wait to be merged have set.
+	undo, outcomes []assignment
+	// round numbers the passes over those lists.
+	round int
+
+	exported []*variable
+	// env is the environment that was last made for a child.
+	env map[string]value.Value
+}
+
+type variable struct {
+	name       string
+	value      value.Value
+	isExported bool
+
+	// round is the last pass that met it, in which some branches gave it merged.
+	round, branches int
+	merged          value.Value
+}
+
+type assignment struct {
+	variable *variable
+	value    value.Value
+}
+
+func (v *variable) now() assignment { return assignment{v, v.value} }
+
+func (all *variables) get(name string) value.Value {
+	if v := all.byName[name]; v != nil {
+		return v.value
+	}
+	return nil
+}
+
+func (all *variables) slot(name string) *variable {
+	v := all.byName[name]
+	if v == nil {
+		v = &variable{name: name}
+		all.byName[name] = v
+	}
+	return v
+}
+
+func (all *variables) set(name string, to value.Value) { all.put(all.slot(name), to) }
+
+func (all *variables) put(v *variable, to value.Value) {
+	all.undo, v.value = append(all.undo, v.now()), to
+}
+
+func (all *variables) export(name string) {
+	if v := all.slot(name); !v.isExported && name != "PATH" && name != "PWD" {
+		v.isExported, all.exported = true, append(all.exported, v)
+	}
+}
+
+// apart runs f and takes back what it set.
+func (all *variables) apart(f func()) {
+	waiting := len(all.outcomes)
+	all.branch(f)
+	all.outcomes = all.outcomes[:waiting]
+}
+
+// branch runs f, and takes back what it set after adding that to the outcomes.
+func (all *variables) branch(f func()) {
+	start := len(all.undo)
+	f()
+	all.round++
+	for _, earlier := range slices.Backward(all.undo[start:]) {
+		v := earlier.variable
+		if v.round != all.round {
+			v.round, all.outcomes = all.round, append(all.outcomes, v.now())
+		}
+		v.value = earlier.value
+	}
+	all.undo = all.undo[:start]
+}
+
+func (all *variables) perhaps(f func()) { all.oneOf(1, false, func(int) { f() }) }
+
+// oneOf follows some branches from the same state, and merges what they set. With complete, one of them must run.
+func (all *variables) oneOf(branches int, complete bool, follow func(branch int)) {
+	waiting := len(all.outcomes)
+	for i := range branches {
+		all.branch(func() { follow(i) })
+	}
+	outcomes := all.outcomes[waiting:]
+	all.round++
+	for _, outcome := range outcomes {
+		v := outcome.variable
+		if v.round != all.round {
+			v.round, v.branches, v.merged = all.round, 0, nil
+		}
+		v.branches, v.merged = v.branches+1, value.Either(v.merged, outcome.value)
+	}
+	for _, outcome := range outcomes {
+		switch v := outcome.variable; {
+		case v.branches == 0:
+		case !complete || v.branches < branches:
+			all.put(v, value.Either(v.value, v.merged))
+		default:
+			all.put(v, v.merged)
+		}
+		outcome.variable.branches = 0
+	}
+	all.outcomes = all.outcomes[:waiting]
+}
+
+// environment returns the variables that a child process gets from the package. A shell inherits only once.
+func (all *variables) environment(inherited map[string]value.Value) map[string]value.Value {
+	if len(all.exported) == 0 {
+		return inherited
+	}
+	passed := func(v *variable) value.Value {
+		if len(v.value) == 0 {
+			return inherited[v.name]
+		}
+		return v.value
+	}
+	if all.env == nil || slices.ContainsFunc(all.exported, func(v *variable) bool { return !slices.Equal(passed(v), all.env[v.name]) }) {
+		all.env = make(map[string]value.Value, len(inherited)+len(all.exported))
+		maps.Copy(all.env, inherited)
+		for _, v := range all.exported {
+			if len(v.value) > 0 {
+				all.env[v.name] = v.value
+			}
+		}
+	}
+	return all.env
+}
