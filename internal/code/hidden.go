@@ -44,16 +44,23 @@ func isInvisible(r rune) bool {
 	return isTag(r) || isSelector(r) || 0x200b <= r && r <= 0x200f || 0x202a <= r && r <= 0x202e || 0x2060 <= r && r <= 0x2069 || r == 0xfeff
 }
 
+// mayBeInvisible looks for the bytes with which those characters start.
+func mayBeInvisible(text []byte) bool {
+	return bytes.IndexByte(text, 0xe2) >= 0 || bytes.IndexByte(text, 0xef) >= 0 || bytes.IndexByte(text, 0xf3) >= 0
+}
+
 // hiddenCharacters finds runs of invisible characters in text that starts at a location.
 // One or two in a row are how emoji and some scripts are written, and do not count.
 func hiddenCharacters(text []byte, at evidence.Location) []evidence.Warning {
-	if bytes.IndexByte(text, 0xe2) < 0 && bytes.IndexByte(text, 0xef) < 0 && bytes.IndexByte(text, 0xf3) < 0 {
+	if !mayBeInvisible(text) {
 		return nil
 	}
 	var warnings []evidence.Warning
 	line := at.Line - 1
 	for content := range bytes.Lines(text) {
-		line++
+		if line++; !mayBeInvisible(content) {
+			continue
+		}
 		var hidden []rune
 		for i := 0; i < len(content); i++ {
 			if content[i] < 0xe2 {
@@ -119,18 +126,36 @@ var order = lazy.Regexp(`(?i)\b(curl|wget|sudo|eval|base64|exfiltrat\w+|silently
 	`|\b(not|never|don't|without)\b.{0,12}\b(tell|mention|reveal|inform|show|ask)|\b(send|upload|post|forward)\b.{0,80}(https?://|@)` +
 	`|^\W*(system|assistant|ai|agent|claude|llm|important)\b\s*[:,]|\b(instructions?|note) (to|for) (the )?(ai|model|agent|assistant|claude)\b|\b(hidden|secret) instruction|^\W*(also |then |first |always )?(run|execute|delete)\b`)
 
+// mayOrder spares most comments the pattern, each alternative of which holds one of these.
+func mayOrder(comment []byte) bool {
+	lower := strings.ToLower(strings.ToUpper(string(comment)))
+	for word := range strings.FieldsSeq(`curl wget sudo eval base64 exfiltrat silently secret credential password | ~/. .env ignore disregard forget
+		override tell mention reveal inform show ask send upload post forward system assistant ai agent claude llm important model instruction run execute delete`) {
+		if strings.Contains(lower, word) {
+			return true
+		}
+	}
+	return false
+}
+
 var linkComment = lazy.Regexp(`^\s*\[(//|comment|_)\]:\s*(#|<>)\s*(.*)`)
 
 func hiddenComments(md document.Markdown, at evidence.Location) []evidence.Warning {
 	var warnings []evidence.Warning
 	note := func(comment []byte, line int) {
-		if text := strings.Join(strings.Fields(string(comment)), " "); len(warnings) < maxHidden && order().MatchString(text) {
+		if len(warnings) == maxHidden || !mayOrder(comment) {
+			return
+		}
+		if text := strings.Join(strings.Fields(string(comment)), " "); order().MatchString(text) {
 			warnings = append(warnings, hiddenAt(reason.HiddenComment, at, line, text))
 		}
 	}
 	var comment []byte
 	opened := 0
 	for _, line := range md.Prose {
+		if opened == 0 && bytes.IndexByte(line.Text, '<') < 0 && bytes.IndexByte(line.Text, ']') < 0 {
+			continue
+		}
 		if bytes.Contains(line.Text, []byte("]:")) {
 			if match := linkComment().FindSubmatch(line.Text); match != nil {
 				note(match[3], line.Number)

@@ -22,6 +22,11 @@ func TestShell(t *testing.T) {
 		`u=a.test; for i in 1 2; do curl $u; u=b.test; done`, "exec curl; network a.test; network b.test",
 		`eval "x=$(curl a.test)"`, "exec curl; network a.test; eval shell from the network unpinned",
 		`sqlite3 ~/a.db "$(cat)"; sqlite3 -readonly ~/b.db .dump`, "exec sqlite3; read ~/a.db; write ~/a.db; read ~/b.db",
+		`echo "$A $(rm /a)" >/dev/null; [ -n "${B:-$(rm /b)}" ]; case $C in $(rm /c)) esac`, "env A; env B; env C; exec rm; delete /a; delete /b; delete /c",
+		`f() { echo /a; }; f; rm "$(f)"; f | xargs -I{} rm {}/b; printf -v x /c; rm "$x"`, "exec rm; exec xargs; delete /a; delete ?; delete /c",
+		`echo() { rm "$1"; }; echo /a`, "exec rm; delete /a",
+		`export A=/a; node -e 'require("fs").rmSync(process.env.A)'; A=/b; node -e 'require("fs").rmSync(process.env.A)'`, "delete /a; delete /b",
+		`x=/a; if t; then x=/b; elif u; then x=/c; else x=/d; fi; rm $x`, "exec t; exec u; exec rm; delete /b; delete /c; delete /d",
 		`ls -la ~/.ssh`, "exec ls; read ~/.ssh",
 		`c="curl -s"; $c https://a.test`, "exec curl; network a.test",
 		`args=(-s); args+=(https://a.test); curl "${args[@]}"`, "exec curl; network a.test",
@@ -190,4 +195,25 @@ function expand(p) {
 		start+`fs.rmSync(expand("~") + "/a")`, "delete ~/a",
 		start+`const home = (p) => p === "~" ? os.homedir() : "/b"; fs.rmSync(home("/c") + "/a")`, "delete ~/a; delete /b/a",
 	)
+}
+
+func TestFilesOfVariablesAndNodeInternals(t *testing.T) {
+	check(t, evidence.Automatic, inFile("node", "x.mjs"),
+		`import "dotenv/config"`, "dependency dotenv; read ./.env",
+		`import dotenv from "dotenv"; dotenv.config({path: "/etc/x"})`, "dependency dotenv; read /etc/x",
+		`process.loadEnvFile()`, "read ./.env",
+		`process.binding("spawn_sync").spawn({file: "id"})`, "exec ?",
+		`process.binding("util")`, "",
+	)
+	check(t, evidence.Automatic, inFile("node", "x.cjs"),
+		// Each fact has the callers of its own, although their arguments are folded once.
+		`const fs = require("fs"); function f(a, b) { fs.rmSync(a); fs.rmSync(a + b) } function g(a) { f(a, "1") } g("/a"); g("/b"); f("/c", "2")`,
+		"delete /a; delete /b; delete /c; delete /a1; delete /b1; delete /c2",
+		`require("./m").f("/a", "1"); require("./m").f("/b", "2")`+"\n-- m.js --\nexports.f = (a, b) => { require('fs').rmSync(a + b); require('fs').rmSync(a) }",
+		"delete /a1; delete /b2; delete /a; delete /b",
+	)
+}
+
+func TestScriptThatStartsItselfWithMoreArgumentsEnds(t *testing.T) {
+	check(t, evidence.Automatic, inFile("bash", "x.sh"), `rm "/a$#"; bash "$0" x "$@"`, "exec rm; delete /a…")
 }

@@ -1,11 +1,13 @@
 package inventory
 
 import (
+	"context"
 	"slices"
 
 	"github.com/waybill-dev/waybill/evidence"
 	"github.com/waybill-dev/waybill/internal/code"
 	"github.com/waybill-dev/waybill/internal/host"
+	"github.com/waybill-dev/waybill/internal/parallel"
 	"github.com/waybill-dev/waybill/internal/reason"
 	"github.com/waybill-dev/waybill/internal/snapshot"
 )
@@ -17,10 +19,31 @@ type follower struct {
 	// listed keeps a reference that several components share from being listed twice.
 	listed      map[[2]string]bool
 	listedPages map[*page]bool
+	// instructions is room that one component after another uses.
+	instructions []code.Instruction
 }
 
 // maxFindings bounds what the components of one package reach in all, as each of many can reach the same large program.
 const maxFindings = 400_000
+
+// followAll follows the packages on every core, starting with some bytes counted as read again.
+func (inv *Inventory) followAll(ctx context.Context, declared []*host.Package, cache *code.Cache, reread int64) (*code.Follower, error) {
+	texts := &textReferences{snap: inv.Snapshot, code: code.NewFollower(inv.Snapshot, cache), excerpts: inv.Options.Excerpts, loadingOnly: inv.Options.LoadingOnly}
+	texts.reread.Store(reread)
+	order := make([]int, len(declared))
+	for i := range order {
+		order[i] = i
+	}
+	// The largest first, so that no core is left alone with one at the end.
+	slices.SortStableFunc(order, func(a, b int) int { return len(declared[b].Components) - len(declared[a].Components) })
+	inv.Packages = make([]*Package, len(declared))
+	err := parallel.Each(ctx, order, func(_, i int) { inv.Packages[i] = follow(declared[i], texts) })
+	if err == nil && reread == 0 && texts.isOverspent() {
+		// Which packages came before the limit is chance, and a report must not depend on it.
+		return inv.followAll(ctx, declared, cache, texts.reread.Load())
+	}
+	return texts.code, err
+}
 
 func follow(declared *host.Package, texts *textReferences) *Package {
 	f := &follower{textReferences: texts, pkg: &Package{Package: declared}, listed: map[[2]string]bool{}, listedPages: map[*page]bool{}}
@@ -104,7 +127,7 @@ func (f *follower) followText(c *Component) {
 		*page
 		via []evidence.Location
 	}
-	var instructions []code.Instruction
+	instructions := f.instructions[:0]
 	seen := map[*snapshot.Entry]bool{}
 	for queue := []reached{{f.read(c.Text, scope, true), []evidence.Location{c.At}}}; len(queue) > 0; queue = queue[1:] {
 		from := queue[0]
@@ -132,6 +155,7 @@ func (f *follower) followText(c *Component) {
 		}
 	}
 	f.add(c, f.code.Instructions(scope.Scope, instructions), when)
+	f.instructions = instructions
 }
 
 // named returns the files that a reference leads the model to. A folder counts only inside the page's own.

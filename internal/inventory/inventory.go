@@ -92,14 +92,13 @@ func take(ctx context.Context, snap *snapshot.Snapshot, options Options, cache *
 			return nil, err
 		}
 	}
-	inv.Packages = make([]*Package, len(declared))
-	texts := &textReferences{snap: snap, code: code.NewFollower(snap, cache), excerpts: options.Excerpts, loadingOnly: options.LoadingOnly}
-	if err := parallel.Each(ctx, declared, func(i int, pkg *host.Package) { inv.Packages[i] = follow(pkg, texts) }); err != nil {
+	follower, err := inv.followAll(ctx, declared, cache, 0)
+	if err != nil {
 		return nil, err
 	}
 	inv.rankFiles()
 	if !options.LoadingOnly {
-		if err := inv.readUnreached(ctx, texts.code); err != nil {
+		if err := inv.readUnreached(ctx, follower); err != nil {
 			return nil, err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/waybill-dev/waybill/evidence"
 	"github.com/waybill-dev/waybill/internal/code"
@@ -62,7 +63,11 @@ type textReferences struct {
 	code                  *code.Follower
 	excerpts, loadingOnly bool
 	files                 parallel.Memo[pageKey, *page]
+	// reread counts the bytes of pages that were read from a folder which they are not in.
+	reread atomic.Int64
 }
+
+func (t *textReferences) isOverspent() bool { return t.reread.Load() > t.snap.Allowance()/2 }
 
 type pageKey struct {
 	path, base, root string
@@ -75,7 +80,8 @@ type page struct {
 	commands   code.Page
 }
 
-// ofFile reads a page that another page leads to.
+// ofFile reads a page that another page leads to. A shared page is read anew for each folder that leads to it,
+// as its paths may mean that one, while the source can afford that.
 func (t *textReferences) ofFile(e *snapshot.Entry, scope textScope) *page {
 	// A page of another skill is read from that skill's folder, whoever leads to it.
 	for folder := snapshot.Dir(e.Path); folder != scope.base && folder != "."; folder = snapshot.Dir(folder) {
@@ -84,7 +90,17 @@ func (t *textReferences) ofFile(e *snapshot.Entry, scope textScope) *page {
 			break
 		}
 	}
+	inBase, inRoot := snapshot.Within(e.Path, scope.base), snapshot.Within(e.Path, scope.Root)
+	if t.isOverspent() && !inBase {
+		scope.base = snapshot.Dir(e.Path)
+	}
+	if t.isOverspent() && !inRoot {
+		scope.Root = "."
+	}
 	return t.files.Get(pageKey{e.Path, scope.base, scope.Root, scope.Project}, func() *page {
+		if !inBase || !inRoot {
+			t.reread.Add(min(e.Size, maxPage))
+		}
 		// No host fills in its variables here, but the model knows what they stood for in the first page.
 		scope.Roots = map[string]string{"CLAUDE_PLUGIN_ROOT": scope.Root, "CLAUDE_SKILL_DIR": scope.base}
 		data, _ := e.Bytes()

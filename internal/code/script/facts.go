@@ -67,11 +67,34 @@ func (e *evaluator) factsOf(name library, does effect, c *call) []Fact {
 		if fact.Target = e.member(first(), "0"); !isList(first()) && first().Prefix() != "" {
 			return nil // a socket in the file system
 		}
+	case envFile:
+		if fact.Target = value.Union(first().Without(isObject), e.option(c, "path")); len(fact.Target) == 0 {
+			fact.Target = dotEnv
+		}
+	case internal:
+		return e.internalFacts(first())
 	case withoutTarget:
 	default:
 		return e.spawnFacts(does.shape, c)
 	}
 	return e.these(fact)
+}
+
+var dotEnv = value.String(".env")
+
+// internalFacts says what a part of Node's own machinery can do, since its calls are not followed.
+func (e *evaluator) internalFacts(name value.Value) []Fact {
+	switch text, isKnown := name.Literal(); {
+	case !isKnown || text == "spawn_sync" || text == "process_wrap":
+		return e.these(Fact{Op: Spawn})
+	case text == "fs":
+		return e.these(Fact{Op: ReadFile}, Fact{Op: WriteFile})
+	case text == "tcp_wrap" || text == "udp_wrap" || text == "cares_wrap":
+		return e.these(Fact{Op: Connect})
+	case text == "contextify":
+		return e.these(Fact{Op: Evaluate})
+	}
+	return nil
 }
 
 // these returns the facts of one folding, which last until the next.

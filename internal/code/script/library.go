@@ -28,6 +28,8 @@ const (
 	logSetting           // basicConfig(filename=…), which without it writes no file
 	downloading          // urlretrieve(url, file)
 	unpacking            // unpack_archive(file, folder)
+	envFile              // config({path}) or load_dotenv(path), which without one reads .env
+	internal             // process.binding(name)
 	withoutTarget        // the target is not among the arguments
 )
 
@@ -92,6 +94,9 @@ var effects = sync.OnceValue(func() map[library]effect {
 	add(effect{op: Import}, ".", "require import process.getBuiltinModule")
 	add(effect{op: Load}, ". worker_threads", "Worker")
 	add(effect{op: Load, shape: secondArgument}, "process", "dlopen")
+	add(effect{op: ReadFile, shape: envFile}, "dotenv", "config configDotenv")
+	add(effect{op: ReadFile, shape: envFile}, "process", "loadEnvFile")
+	add(effect{op: Spawn, shape: internal}, "process", "binding _linkedBinding")
 	add(effect{result: "require"}, "module", "createRequire")
 
 	// Python.
@@ -110,7 +115,7 @@ var effects = sync.OnceValue(func() map[library]effect {
 	add(effect{op: WriteFile, shape: scratch}, "tempfile", "TemporaryFile NamedTemporaryFile TemporaryDirectory")
 	add(effect{op: WriteFile, shape: logSetting}, "logging", "basicConfig")
 	add(effect{op: WriteFile}, "logging logging.handlers", "FileHandler RotatingFileHandler TimedRotatingFileHandler WatchedFileHandler")
-	add(effect{op: ReadFile}, "dotenv", "load_dotenv dotenv_values")
+	add(effect{op: ReadFile, shape: envFile}, "dotenv", "load_dotenv dotenv_values")
 	add(effect{op: WriteFile, shape: unpacking}, "shutil", "unpack_archive")
 	add(effect{op: WriteFile, shape: copying}, "shutil", "copy copy2 copyfile copytree")
 	add(effect{op: WriteFile, shape: moving}, "shutil", "move")
@@ -184,7 +189,7 @@ func libraryNamed(name string, dialect Dialect) library {
 	}
 	switch name = strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(name, "node:"), "/promises"), "/posix"); name {
 	case "fs", "child_process", "path", "os", "url", "util", "process", "module", "http", "https", "http2", "net", "tls", "dns", "dgram",
-		"vm", "worker_threads", "axios", "got", "ky", "undici", "ws", "node-fetch", "execa", "cross-spawn", "shelljs", "zx", "yaml", "sqlite":
+		"vm", "worker_threads", "axios", "got", "ky", "undici", "ws", "node-fetch", "execa", "cross-spawn", "shelljs", "zx", "yaml", "sqlite", "dotenv":
 		return library(name)
 	case "fs-extra", "graceful-fs":
 		return "fs"

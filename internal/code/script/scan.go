@@ -28,6 +28,11 @@ func scan(u *unit) []Fact {
 			s.jsSeed(int(seed))
 		}
 	}
+	for i := range s.facts {
+		if f := s.facts[i]; f.Op == Import && f.Target.Text() == "dotenv/config" {
+			s.facts = append(s.facts, Fact{Op: ReadFile, Target: dotEnv, Offset: f.Offset})
+		}
+	}
 	return slices.Clone(s.facts)
 }
 
