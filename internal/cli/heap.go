@@ -14,7 +14,7 @@ var (
 	// usualPace lets most commands end without a collection.
 	usualPace = pace{24, 60}
 	// wholeSourcePace is for commands that hold whole sources. Much of their heap is the bytes of files, which cost a collection nothing.
-	wholeSourcePace = pace{96, 35}
+	wholeSourcePace = pace{80, 25}
 )
 
 func collectorIsSetByUser() bool { return os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" }
