@@ -217,3 +217,13 @@ func TestFilesOfVariablesAndNodeInternals(t *testing.T) {
 func TestScriptThatStartsItselfWithMoreArgumentsEnds(t *testing.T) {
 	check(t, evidence.Automatic, inFile("bash", "x.sh"), `rm "/a$#"; bash "$0" x "$@"`, "exec rm; delete /a…")
 }
+
+func TestANumberMadeFromTextPicksOneElement(t *testing.T) {
+	check(t, evidence.Automatic, inFile("python3", "x.py"), `import os; os.remove(["/a", "/b"][int("1")])`, "delete /b")
+}
+
+func TestAddressesAndChoicesOnAPageAreNoPrograms(t *testing.T) {
+	check(t, evidence.Instructed, func(code string) string {
+		return manifest + "-- skills/a/SKILL.md --\n---\nname: a\ndescription: d\n---\n```sh\n" + code + "\n```\n"
+	}, "https://a.test/settings", "", "make {fast|slow}", "exec make")
+}

@@ -93,6 +93,10 @@ func (e *evaluator) libraryResult(name library, c *call) value.Value {
 		"os.path.abspath", "os.path.realpath", "os.path.normpath", "os.path.expanduser", "os.fspath", "shutil.which", "Bun.which", "encodeURI",
 		"list", "tuple", "sorted", "Array.from", "Request", "Promise.resolve", "shlex.quote", "__toESM", "__importDefault", "__importStar":
 		return first()
+	case "int", "Number", "parseInt":
+		if number, isIndex := asIndex(first().Text()); isIndex && len(e.argumentsOf(c)) == 1 {
+			return value.String(strconv.Itoa(number))
+		}
 	case "urllib.request.Request":
 		return e.argument(c, 0, "url")
 	case "os.path.expandvars":

@@ -33,10 +33,10 @@ func (s *altSet) addAll(v Value) {
 }
 
 func (s *altSet) value() Value {
-	switch {
-	case s.count == 0:
+	switch s.count {
+	case 0:
 		return nil
-	case s.count == 1:
+	case 1:
 		return s.alts[0].Value()
 	}
 	out := make(Value, s.count)
