@@ -20,17 +20,19 @@ func Concat(values ...Value) Value {
 	if len(rest) == 0 {
 		return ofParts(compact(parts), isPath)
 	}
-	// Only the values that offer a choice take a round each.
-	out := Empty
-	if isPath {
-		out = emptyPath
-	}
-	for first := len(rest) == len(values); len(rest) > 0; first, parts = false, parts[:0] {
-		choices, before := rest[0], len(parts)
-		parts, rest = appendFixed(parts, rest[1:])
-		out = combine(out, parts[:before], choices, parts[before:], first)
-	}
-	return out
+	return combined(values, func() Value {
+		out := Empty
+		if isPath {
+			out = emptyPath
+		}
+		// Only the values that offer a choice take a round each.
+		for first := len(rest) == len(values); len(rest) > 0; first, parts = false, parts[:0] {
+			choices, before := rest[0], len(parts)
+			parts, rest = appendFixed(parts, rest[1:])
+			out = combine(out, parts[:before], choices, parts[before:], first)
+		}
+		return out
+	})
 }
 
 // appendFixed adds the parts of values up to the first that has several alternatives, and returns the values from there on.

@@ -59,14 +59,19 @@ func substituteParts(one Value, kinds Kinds, replace func(Part) (Value, bool)) V
 		case count == len(pieces)-2:
 			pieces[0], pieces[1], count = Concat(pieces[:count]...), Empty, 2
 		}
-		unchanged[count/2].Parts, alone[count/2] = parts[done:i], &unchanged[count/2]
+		unchanged[count/2], alone[count/2] = one[0].stretch(done, i), &unchanged[count/2]
 		pieces[count], pieces[count+1] = alone[count/2:count/2+1], piece
 		count, done = count+2, i+1
 	}
 	if count == 0 {
 		return one
 	}
-	unchanged[count/2].Parts, alone[count/2] = parts[done:], &unchanged[count/2]
+	unchanged[count/2], alone[count/2] = one[0].stretch(done, len(parts)), &unchanged[count/2]
 	pieces[count] = alone[count/2 : count/2+1]
 	return Concat(pieces[:count+1]...)
+}
+
+// stretch returns some of a string's parts, with just what Concat needs to know of them.
+func (a *Alt) stretch(from, to int) Alt {
+	return Alt{Parts: a.Parts[from:to], key: Mix(a.key, ^uint64(from<<16|to))}
 }

@@ -73,3 +73,13 @@ func TestSubstituteReachesEveryPart(t *testing.T) {
 		t.Errorf("got %q, want %q", text, want.String())
 	}
 }
+
+func TestStringsThatDifferOnlyAroundAHoleAreNotTakenForEachOther(t *testing.T) {
+	fill := func(Part) (Value, bool) { return either([]string{"x", "y"}), true }
+	for _, around := range [][2]string{{"a", "b"}, {"b", "a"}, {"a", "c"}, {"", "ab"}, {"ab", ""}, {"a", "b"}} {
+		got := Substitute(Concat(String(around[0]), HomeFolder, String(around[1])), 1<<Home, fill)
+		if want := either([]string{around[0] + "x" + around[1], around[0] + "y" + around[1]}); Key(got) != Key(want) {
+			t.Errorf("filling %q gives %q first", around, got.Prefix())
+		}
+	}
+}
