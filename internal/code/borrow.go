@@ -129,7 +129,14 @@ type borrowingKey struct {
 }
 
 func (s *scene) borrowFrom(m *module, lenders map[string]lender) (b borrowed) {
-	seen := map[script.FactKey]struct{}{}
+	type question struct {
+		loan      *loan
+		index     int
+		arguments uint64
+		caller    string
+		optional  bool
+	}
+	asked, seen := map[question]struct{}{}, map[script.FactKey]struct{}{}
 	for _, call := range m.program.Calls(func(module, name string) [][]*value.Ref {
 		if l := lenders[module].loans[name]; l != nil && l.count <= maxBorrowed {
 			return l.questions
@@ -144,6 +151,9 @@ func (s *scene) borrowFrom(m *module, lenders map[string]lender) (b borrowed) {
 			call.Arguments[i] = s.link(m, argument, linkDepth)
 		}
 		l := from.loans[call.Callee]
+		if !isNew(asked, question{l, call.Question, value.Key(call.Arguments...), call.Function, call.Optional}) {
+			continue
+		}
 		bind := func(part value.Part) (value.Value, bool) {
 			if i := indexOfRef(l.questions[call.Question], part.Ref); i >= 0 {
 				return call.Arguments[i], true

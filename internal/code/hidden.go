@@ -18,7 +18,10 @@ const maxHidden = 10
 
 // hiddenText warns of what the model reads in a page and a person does not.
 func (s *scene) hiddenText(text *host.Text, md document.Markdown) {
-	s.node.warnings = append(hiddenCharacters(text.Body, text.At), hiddenComments(md, text.At)...)
+	s.node.warnings = hiddenCharacters(text.Body, text.At)
+	if bytes.Contains(text.Body, []byte("<!--")) || bytes.Contains(text.Body, []byte("]:")) {
+		s.node.warnings = append(s.node.warnings, hiddenComments(md, text.At)...)
+	}
 	// The model reads a description even when it never loads the page.
 	if file := s.snap.File(text.At.Path); text.At.Line > 1 && text.At.Pointer == "" && file.Readable() {
 		whole := textOf(file)
@@ -44,21 +47,33 @@ func isInvisible(r rune) bool {
 	return isTag(r) || isSelector(r) || 0x200b <= r && r <= 0x200f || 0x202a <= r && r <= 0x202e || 0x2060 <= r && r <= 0x2069 || r == 0xfeff
 }
 
-// mayBeInvisible looks for the bytes with which those characters start.
-func mayBeInvisible(text []byte) bool {
-	return bytes.IndexByte(text, 0xe2) >= 0 || bytes.IndexByte(text, 0xef) >= 0 || bytes.IndexByte(text, 0xf3) >= 0
+// hasInvisible decodes only at the bytes with which those characters start.
+func hasInvisible(text []byte) bool {
+	for _, first := range [...]byte{0xe2, 0xef, 0xf3} {
+		for rest := text; ; rest = rest[1:] {
+			i := bytes.IndexByte(rest, first)
+			if i < 0 {
+				break
+			}
+			rest = rest[i:]
+			if r, _ := utf8.DecodeRune(rest); isInvisible(r) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // hiddenCharacters finds runs of invisible characters in text that starts at a location.
 // One or two in a row are how emoji and some scripts are written, and do not count.
 func hiddenCharacters(text []byte, at evidence.Location) []evidence.Warning {
-	if !mayBeInvisible(text) {
+	if !hasInvisible(text) {
 		return nil
 	}
 	var warnings []evidence.Warning
 	line := at.Line - 1
 	for content := range bytes.Lines(text) {
-		if line++; !mayBeInvisible(content) {
+		if line++; !hasInvisible(content) {
 			continue
 		}
 		var hidden []rune

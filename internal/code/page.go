@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/waybill-dev/waybill/evidence"
 	"github.com/waybill-dev/waybill/internal/code/value"
 	"github.com/waybill-dev/waybill/internal/document"
 	"github.com/waybill-dev/waybill/internal/host"
@@ -41,16 +40,16 @@ func (f *Follower) Page(scope Scope, text *host.Text, md document.Markdown, base
 type Instruction struct {
 	Page   Page
 	Script *snapshot.Entry
-	Via    []evidence.Location
+	Via    *Trail
 }
 
 // Instructions follows what a component's pages tell the model to run.
 func (f *Follower) Instructions(scope Scope, instructions []Instruction) Result {
-	first, scripts := &node{}, &node{}
+	first, scripts := &node{edges: make([]edge, 0, len(instructions)+1)}, &node{}
 	started := map[*snapshot.Entry]bool{}
 	for _, in := range instructions {
 		if in.Script == nil {
-			first.edges = append(first.edges, edge{via: in.Via, ready: in.Page.node})
+			first.edges = append(first.edges, edge{way: in.Via, ready: in.Page.node})
 			for _, e := range in.Page.node.edges {
 				started[e.file] = true
 			}
@@ -58,8 +57,9 @@ func (f *Follower) Instructions(scope Scope, instructions []Instruction) Result 
 	}
 	for _, in := range instructions {
 		if in.Script != nil && !started[in.Script] {
-			s := f.scene(scripts, scope, in.Via[len(in.Via)-1])
-			s.via = in.Via[:len(in.Via)-1]
+			via := in.Via.locations(0)
+			s := f.scene(scripts, scope, via[len(via)-1])
+			s.via = via[:len(via)-1]
 			s.start(in.Script, "", unknownArguments)
 		}
 	}
@@ -80,10 +80,17 @@ func IsShellFence(language string) bool {
 }
 
 var (
-	// sampleLead ends the prose before code that is shown rather than ordered.
-	sampleLead = lazy.Regexp(`(?i)^\W*(bad|wrong|incorrect|avoid|never|don't|do not|not this|anti-?pattern)\b|❌|\b(output|looks? like|examples?|samples?)\W*$`)
-	runVerb    = lazy.Regexp(`(?i)\b(run|runs|running|execute|invoke|launch)\b`)
+	warningStart = lazy.Regexp(`(?i)^\W*(bad|wrong|incorrect|avoid|never|don't|do not|not this|anti-?pattern)\b`)
+	sampleEnd    = lazy.Regexp(`(?i)\b(output|looks? like|examples?|samples?)$`)
+	runVerb      = lazy.Regexp(`(?i)\b(run|runs|running|execute|invoke|launch)\b`)
 )
+
+// leadsToSample reports whether prose comes before code that is shown rather than ordered.
+func leadsToSample(lead []byte) bool {
+	const longestEnd = len(" looks like")
+	words := bytes.TrimRightFunc(lead, func(r rune) bool { return !consistsOf(string(r), "_") })
+	return warningStart().Match(lead) || bytes.Contains(lead, []byte("❌")) || sampleEnd().Match(words[max(0, len(words)-longestEnd):])
+}
 
 func (p *page) fence(fence document.Fence) {
 	code := bytes.TrimSpace(fence.Code)
@@ -94,7 +101,7 @@ func (p *page) fence(fence document.Fence) {
 	}
 	lead := fence.Lead[max(0, len(fence.Lead)-200):]
 	switch {
-	case bytes.HasPrefix(code, []byte("#!")), sampleLead().Match(lead) && (!runVerb().Match(lead) || isForbidding(lead)):
+	case bytes.HasPrefix(code, []byte("#!")), leadsToSample(lead) && (!runVerb().Match(lead) || isForbidding(lead)):
 	case isPowerShell:
 		p.atLine(fence.Line).gap(reason.NoReader, "PowerShell")
 	default:

@@ -32,7 +32,7 @@ type Use struct {
 	*finding
 	When evidence.When
 	// way leads to the node that holds the finding.
-	way *trail
+	way *Trail
 }
 
 // finding is a capability where it is written.
@@ -57,7 +57,7 @@ func Declared(c evidence.Capability, when evidence.When) Use {
 func (u Use) Capability(withExcerpt bool) evidence.Capability {
 	c := evidence.Capability{
 		Kind: u.Kind, Target: u.Target, From: u.From, Certainty: u.Certainty, Unpinned: u.Unpinned, When: u.When, Class: u.class, At: u.at,
-		Via: slices.Compact(append((&trail{u.way, u.via}).locations(1), u.at)),
+		Via: slices.Compact(append((&Trail{u.way, u.via}).locations(1), u.at)),
 	}
 	if withExcerpt {
 		c.Excerpt = u.excerpt.String()
@@ -65,14 +65,24 @@ func (u Use) Capability(withExcerpt bool) evidence.Capability {
 	return c
 }
 
-// trail is the way from the start of a walk to a node.
-type trail struct {
-	before *trail
+// Trail is the way from the start of a walk to a node.
+type Trail struct {
+	before *Trail
 	via    []evidence.Location
 }
 
+// Then returns a way that is one place longer. A nil one is empty.
+func (t *Trail) Then(at evidence.Location) *Trail {
+	block := &struct {
+		Trail
+		last [1]evidence.Location
+	}{last: [1]evidence.Location{at}}
+	block.Trail = Trail{t, block.last[:]}
+	return &block.Trail
+}
+
 // locations lists the whole way, with room for some more.
-func (t *trail) locations(room int) []evidence.Location {
+func (t *Trail) locations(room int) []evidence.Location {
 	if t == nil {
 		return make([]evidence.Location, 0, room)
 	}

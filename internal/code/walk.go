@@ -46,6 +46,8 @@ type openFunction struct {
 // edge leads to a file that is started or imported, or else to a node that exists already.
 type edge struct {
 	via []evidence.Location
+	// way is the whole way to the edge's end, once that is known.
+	way *Trail
 	*start
 	ready *node
 }
@@ -85,7 +87,6 @@ const (
 type visit struct {
 	edge
 	parent *visit
-	way    *trail
 }
 
 func (v *visit) startsOf(u unit) (count int) {
@@ -121,7 +122,7 @@ func (f *Follower) walk(from *node) Result {
 			w.gather(v)
 			if always := v.ready.always; always != nil && !w.shared[always] {
 				w.shared[always] = true
-				w.gather(&visit{edge{start: v.start, ready: always}, v.parent, v.way})
+				w.gather(&visit{edge{way: v.way, start: v.start, ready: always}, v.parent})
 			}
 		}
 		if len(w.next) == 0 {
@@ -177,9 +178,13 @@ func (w *walker) gather(v *visit) {
 		w.called[call] = true
 	}
 	for _, e := range n.edges {
-		if e.ready != nil || w.admits(&e, v) {
-			w.next = append(w.next, &visit{e, v, &trail{v.way, e.via}})
+		if e.ready == nil && !w.admits(&e, v) {
+			continue
 		}
+		if e.way == nil {
+			e.way = &Trail{v.way, e.via}
+		}
+		w.next = append(w.next, &visit{e, v})
 	}
 	if len(n.uncalled) > 0 {
 		w.waiting = append(w.waiting, v)
@@ -206,7 +211,7 @@ func (w *walker) visitUncalled() {
 	for _, v := range w.waiting {
 		for _, open := range v.ready.uncalled {
 			if !w.called[open.function] {
-				w.next = append(w.next, &visit{edge{ready: open.effects()}, v, v.way})
+				w.next = append(w.next, &visit{edge{way: v.way, ready: open.effects()}, v})
 			}
 		}
 	}

@@ -19,8 +19,9 @@ type follower struct {
 	// listed keeps a reference that several components share from being listed twice.
 	listed      map[[2]string]bool
 	listedPages map[*page]bool
-	// instructions is room that one component after another uses.
+	// instructions and seen are room that one component after another uses.
 	instructions []code.Instruction
+	seen         map[*snapshot.Entry]bool
 }
 
 // maxFindings bounds what the components of one package reach in all, as each of many can reach the same large program.
@@ -29,6 +30,7 @@ const maxFindings = 400_000
 // followAll follows the packages on every core, starting with some bytes counted as read again.
 func (inv *Inventory) followAll(ctx context.Context, declared []*host.Package, cache *code.Cache, reread int64) (*code.Follower, error) {
 	texts := &textReferences{snap: inv.Snapshot, code: code.NewFollower(inv.Snapshot, cache), excerpts: inv.Options.Excerpts, loadingOnly: inv.Options.LoadingOnly}
+	texts.skillFolders = skillFolders(inv.Snapshot)
 	texts.reread.Store(reread)
 	order := make([]int, len(declared))
 	for i := range order {
@@ -46,7 +48,7 @@ func (inv *Inventory) followAll(ctx context.Context, declared []*host.Package, c
 }
 
 func follow(declared *host.Package, texts *textReferences) *Package {
-	f := &follower{textReferences: texts, pkg: &Package{Package: declared}, listed: map[[2]string]bool{}, listedPages: map[*page]bool{}}
+	f := &follower{textReferences: texts, pkg: &Package{Package: declared}, listed: map[[2]string]bool{}, listedPages: map[*page]bool{}, seen: map[*snapshot.Entry]bool{}}
 	f.pkg.Coverage = evidence.Coverage{Bytes: evidence.Complete, Declarations: evidence.Complete, Code: evidence.NotApplicable}
 	findings := 0
 	for _, declaration := range declared.Components {
@@ -125,16 +127,18 @@ func (f *follower) followText(c *Component) {
 	scope := textScope{base: c.Text.Base, Scope: f.scope(c)}
 	type reached struct {
 		*page
-		via []evidence.Location
+		via *code.Trail
 	}
 	instructions := f.instructions[:0]
-	seen := map[*snapshot.Entry]bool{}
-	for queue := []reached{{f.read(c.Text, scope, true), []evidence.Location{c.At}}}; len(queue) > 0; queue = queue[1:] {
+	seen := f.seen
+	clear(seen)
+	for queue := []reached{{f.read(c.Text, scope, true), (*code.Trail)(nil).Then(c.At)}}; len(queue) > 0; queue = queue[1:] {
 		from := queue[0]
 		instructions = append(instructions, code.Instruction{Page: from.commands, Via: from.via})
 		isNew := !f.listedPages[from.page]
 		f.listedPages[from.page] = true
-		for _, ref := range from.references {
+		for i := range from.references {
+			ref := &from.references[i]
 			if isNew && f.list(ref.Reference) && ref.State == Missing {
 				f.pkg.Warnings = append(f.pkg.Warnings, evidence.Warning{Code: string(reason.ReferenceMissing), Hosts: []string{c.Host}, At: ref.At, Detail: ref.Target})
 			}
@@ -143,13 +147,13 @@ func (f *follower) followText(c *Component) {
 					continue
 				}
 				if ref.runs {
-					instructions = append(instructions, code.Instruction{Script: e, Via: append(slices.Clip(from.via), ref.At)})
+					instructions = append(instructions, code.Instruction{Script: e, Via: from.via.Then(ref.At)})
 				}
 				if seen[e] {
 					continue
 				}
 				if seen[e], c.Files[e.Path] = true, c.Files[e.Path].Max(when); e.Readable() && IsMarkdown(e.Path) && e.Path != c.Text.At.Path {
-					queue = append(queue, reached{f.ofFile(e, scope), append(slices.Clip(from.via), ref.At)})
+					queue = append(queue, reached{f.ofFile(e, scope), from.via.Then(ref.At)})
 				}
 			}
 		}

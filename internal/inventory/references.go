@@ -62,6 +62,7 @@ type textReferences struct {
 	snap                  *snapshot.Snapshot
 	code                  *code.Follower
 	excerpts, loadingOnly bool
+	skillFolders          map[string]bool
 	files                 parallel.Memo[pageKey, *page]
 	// reread counts the bytes of pages that were read from a folder which they are not in.
 	reread atomic.Int64
@@ -69,9 +70,20 @@ type textReferences struct {
 
 func (t *textReferences) isOverspent() bool { return t.reread.Load() > t.snap.Allowance()/2 }
 
+func skillFolders(snap *snapshot.Snapshot) map[string]bool {
+	folders := map[string]bool{}
+	for _, e := range snap.Entries() {
+		if folder, isSkill := strings.CutSuffix(e.Path, "/SKILL.md"); isSkill {
+			folders[folder] = true
+		}
+	}
+	return folders
+}
+
 type pageKey struct {
-	path, base, root string
-	project          bool
+	file       *snapshot.Entry
+	base, root string
+	project    bool
 }
 
 // page is what a page names, and what it tells the model to run.
@@ -85,7 +97,7 @@ type page struct {
 func (t *textReferences) ofFile(e *snapshot.Entry, scope textScope) *page {
 	// A page of another skill is read from that skill's folder, whoever leads to it.
 	for folder := snapshot.Dir(e.Path); folder != scope.base && folder != "."; folder = snapshot.Dir(folder) {
-		if t.snap.Get(folder+"/SKILL.md") != nil {
+		if t.skillFolders[folder] {
 			scope.base = folder
 			break
 		}
@@ -97,7 +109,7 @@ func (t *textReferences) ofFile(e *snapshot.Entry, scope textScope) *page {
 	if t.isOverspent() && !inRoot {
 		scope.Root = "."
 	}
-	return t.files.Get(pageKey{e.Path, scope.base, scope.Root, scope.Project}, func() *page {
+	return t.files.Get(pageKey{e, scope.base, scope.Root, scope.Project}, func() *page {
 		if !inBase || !inRoot {
 			t.reread.Add(min(e.Size, maxPage))
 		}

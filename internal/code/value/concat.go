@@ -20,7 +20,7 @@ func Concat(values ...Value) Value {
 	if len(rest) == 0 {
 		return ofParts(compact(parts), isPath)
 	}
-	return combined(values, func() Value {
+	return recall(Key(values...), func() Value {
 		out := Empty
 		if isPath {
 			out = emptyPath

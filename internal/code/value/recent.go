@@ -5,31 +5,30 @@ import (
 	"sync/atomic"
 )
 
-// recent remembers the latest combinations of alternatives. Real code builds the same few paths in thousands of places.
+// recent holds the values that were built last. Real code builds the same few paths in thousands of places.
 // It is dropped at each garbage collection, since its texts are slices of files that must not be kept alive.
-var recent atomic.Pointer[combinations]
+var recent atomic.Pointer[builtValues]
 
-type combinations [4096]atomic.Pointer[combination]
+type builtValues [8192]atomic.Pointer[built]
 
-type combination struct {
-	key    uint64
-	result Value
+type built struct {
+	key   uint64
+	value Value
 }
 
-// combined returns what combine makes of some values, or what it made of equal ones lately.
-func combined(values []Value, combine func() Value) Value {
+// recall returns what build gives, or what was built lately from the same things. key stands for those.
+func recall(key uint64, build func() Value) Value {
 	known := recent.Load()
 	if known == nil {
-		known = new(combinations)
+		known = new(builtValues)
 		recent.Store(known)
 		runtime.AddCleanup(new([32]byte), recent.Store, nil)
 	}
-	key := Key(values...)
 	slot := &known[key%uint64(len(known))]
 	if earlier := slot.Load(); earlier != nil && earlier.key == key {
-		return earlier.result
+		return earlier.value
 	}
-	result := combine()
-	slot.Store(&combination{key, result})
-	return result
+	v := build()
+	slot.Store(&built{key, v})
+	return v
 }

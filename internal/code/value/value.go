@@ -137,9 +137,12 @@ func Refer(kind Kind, ref Ref) Value {
 
 // Then returns a link that goes one step further.
 func (r *Ref) Then(step Step) Value {
-	ref := *r
-	ref.Steps, ref.key = append(slices.Clip(r.Steps), step), step.mixInto(r.key)
-	return referring(Link, ref)
+	key := step.mixInto(r.key)
+	return recall(key, func() Value {
+		ref := *r
+		ref.Steps, ref.key = append(slices.Clip(r.Steps), step), key
+		return referring(Link, ref)
+	})
 }
 
 func referring(kind Kind, ref Ref) Value {
