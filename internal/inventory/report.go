@@ -10,6 +10,7 @@ import (
 	"github.com/waybill-dev/waybill/internal/code"
 	"github.com/waybill-dev/waybill/internal/executable"
 	"github.com/waybill-dev/waybill/internal/host"
+	"github.com/waybill-dev/waybill/internal/parallel"
 	"github.com/waybill-dev/waybill/internal/redact"
 	"github.com/waybill-dev/waybill/internal/version"
 )
@@ -21,7 +22,7 @@ func (inv *Inventory) Report() *evidence.Inspection {
 		Subject:  inv.Subject(),
 		Files:    make([]evidence.File, 0, len(inv.Snapshot.Entries())),
 		SetAside: NotNil(inv.Snapshot.SetAside()),
-		Packages: make([]evidence.Package, 0, len(inv.Packages)),
+		Packages: make([]evidence.Package, len(inv.Packages)),
 		Gaps:     publicGaps(inv.Gaps),
 		Coverage: inv.Coverage(),
 	}
@@ -32,9 +33,7 @@ func (inv *Inventory) Report() *evidence.Inspection {
 			report.Files = append(report.Files, file)
 		}
 	}
-	for _, pkg := range inv.Packages {
-		report.Packages = append(report.Packages, pkg.Report(inv.Options.Excerpts))
-	}
+	_ = parallel.Each(context.Background(), inv.Packages, func(i int, pkg *Package) { report.Packages[i] = pkg.Report(inv.Options.Excerpts) })
 	return report
 }
 

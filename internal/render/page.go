@@ -181,14 +181,19 @@ func wrapped(first Row, items []string) []Row {
 
 // grouped splits items by a key, keeping the order in which keys first appear.
 func grouped[T any, K comparable](items []T, key func(T) K) [][]T {
-	var groups [][]T
-	index := map[K]int{}
-	for _, item := range items {
+	var sizes []int
+	index, groupOf := map[K]int{}, make([]int, len(items))
+	for i, item := range items {
 		k := key(item)
 		if _, known := index[k]; !known {
-			index[k], groups = len(groups), append(groups, nil)
+			index[k], sizes = len(sizes), append(sizes, 0)
 		}
-		groups[index[k]] = append(groups[index[k]], item)
+		groupOf[i] = index[k]
+		sizes[groupOf[i]]++
+	}
+	groups := mapped(sizes, func(size int) []T { return make([]T, 0, size) })
+	for i, group := range groupOf {
+		groups[group] = append(groups[group], items[i])
 	}
 	return groups
 }

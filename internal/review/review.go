@@ -77,10 +77,11 @@ func (c *comparison) comparePackage(before, after *inventory.Package) {
 		changes = append(changes, c.compareComponent(p, before, after)...)
 	}
 	changes = slices.Concat(mergeHosts(changes), c.compareCapabilities(pairs, before, after), c.promotedFiles(after))
-	for _, change := range changes {
+	for i := range changes {
+		change := &changes[i]
 		change.Package, change.Fields, change.Components = name, inventory.NotNil(change.Fields), inventory.NotNil(change.Components)
-		c.report.Changes = append(c.report.Changes, change)
 	}
+	c.report.Changes = append(c.report.Changes, changes...)
 	c.compareGaps(name, before.Gaps, after.Gaps)
 	c.compareWarnings(before.Warnings, after.Warnings)
 }
