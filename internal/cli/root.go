@@ -162,7 +162,7 @@ known is said too.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, "%v", err) })
 	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", "", "run as if started in `DIR`")
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		a.collectAt(usualPace)
+		a.collectLate()
 		cmd.SetContext(interruptible(cmd.Context()))
 		if a.dir == "" {
 			return nil
