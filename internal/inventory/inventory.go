@@ -88,9 +88,7 @@ func take(ctx context.Context, snap *snapshot.Snapshot, options Options, cache *
 		declared, inv.scope = pick(declared, options.Only)
 	}
 	if !options.LoadingOnly {
-		if err := inv.readAhead(ctx, cache); err != nil {
-			return nil, err
-		}
+		defer inv.readAhead(cache)()
 	}
 	follower, err := inv.followAll(ctx, declared, cache, 0)
 	if err != nil {

@@ -28,12 +28,13 @@ func (inv *Inventory) owners() func(path string) []*Package {
 	}
 }
 
-// readAhead reads, on every core, the scripts that will be read whether or not anything reaches them.
-func (inv *Inventory) readAhead(ctx context.Context, cache *code.Cache) error {
+// readAhead starts to read the scripts that will be read whether or not anything reaches them,
+// since following a large package keeps only one core busy.
+func (inv *Inventory) readAhead(cache *code.Cache) (stop func()) {
 	files := slices.DeleteFunc(slices.Clone(inv.Snapshot.Entries()), func(e *snapshot.Entry) bool { return !inv.isOwnSource(e) })
 	// The largest first, so that no core is left alone with one at the end.
 	slices.SortStableFunc(files, func(a, b *snapshot.Entry) int { return cmp.Compare(b.Size, a.Size) })
-	return parallel.Each(ctx, files, func(_ int, e *snapshot.Entry) { cache.ReadAhead(e) })
+	return parallel.Ahead(files, cache.ReadAhead)
 }
 
 func (inv *Inventory) isOwnSource(e *snapshot.Entry) bool {

@@ -30,6 +30,24 @@ func Each[T any](ctx context.Context, items []T, work func(i int, item T)) error
 	return ctx.Err()
 }
 
+// Ahead works through items on the cores that the caller leaves, if there are any.
+// stop waits for the items that were begun, and drops the rest.
+func Ahead[T any](items []T, work func(T)) (stop func()) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0)-1, len(items)) {
+		workers.Go(func() {
+			for i := next.Add(1) - 1; i < int64(len(items)); i = next.Add(1) - 1 {
+				work(items[i])
+			}
+		})
+	}
+	return func() {
+		next.Store(int64(len(items)))
+		workers.Wait()
+	}
+}
+
 // Pair applies work to two inputs at once. If both fail, the first one's error is returned.
 func Pair[In, Out any](first, second In, work func(In) (Out, error)) (Out, Out, error) {
 	var (
