@@ -90,3 +90,14 @@ func TestMarkdownStructure(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestALoneCarriageReturnHidesNoFence(t *testing.T) {
+	got := ScanMarkdown([]byte("Run:\r```sh\r# note\rls\r```\nDone"), 1)
+	want := Markdown{
+		Fences: []Fence{{Language: "sh", Line: 3, Code: []byte("# note\nls\n"), Lead: []byte("Run:")}},
+		Prose:  []Line{{1, []byte("Run:")}, {6, []byte("Done")}},
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}

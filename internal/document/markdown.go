@@ -31,8 +31,12 @@ type Line struct {
 	Text   []byte
 }
 
-// ScanMarkdown splits a body with Unix line endings, whose first line has the given number.
+// ScanMarkdown splits a body without CRLF, whose first line has the given number.
 func ScanMarkdown(body []byte, firstLine int) Markdown {
+	// A lone carriage return ends a line too, for CommonMark and for a model.
+	if bytes.IndexByte(body, '\r') >= 0 {
+		body = bytes.ReplaceAll(body, []byte("\r"), []byte("\n"))
+	}
 	md := Markdown{Prose: make([]Line, 0, len(body)/64)}
 	var (
 		open         []byte // the marker of the fence that is open
