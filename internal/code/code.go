@@ -15,6 +15,7 @@ import (
 	"github.com/waybill-dev/waybill/internal/document"
 	"github.com/waybill-dev/waybill/internal/host"
 	"github.com/waybill-dev/waybill/internal/parallel"
+	"github.com/waybill-dev/waybill/internal/reason"
 	"github.com/waybill-dev/waybill/internal/shell"
 	"github.com/waybill-dev/waybill/internal/snapshot"
 )
@@ -102,10 +103,12 @@ func (f *Follower) Runs(scope Scope, runs []host.Run) Result {
 		if run.Dir != "" {
 			s.dir = value.InSnapshot(run.Dir)
 		}
-		s.env = map[string]value.Value{}
+		// The variables are set together, so none of them sees another.
+		env := map[string]value.Value{}
 		for name, text := range run.Env {
-			s.env[name] = s.hostValue(text, scope, true)
+			env[name] = s.hostValue(text, scope, true)
 		}
+		s.env = env
 		switch {
 		case run.File != "":
 			s.load(value.InSnapshot(run.File), languageNamed(run.Language), unknownArguments)
@@ -148,15 +151,18 @@ func (f *Follower) scene(n *node, scope Scope, at evidence.Location) *scene {
 	return s
 }
 
+// maxPlaceholders bounds those that are filled in one text.
+const maxPlaceholders = 1000
+
 // hostValue expands the placeholders that a host fills in before anything else sees the text.
 // With variables, the host also expands those of the environment, since no shell will.
 func (s *scene) hostValue(text string, scope Scope, variables bool) value.Value {
-	out := value.Empty
-	for {
+	pieces := []value.Value{value.Empty}
+	for range maxPlaceholders {
 		before, rest, opened := strings.Cut(text, "${")
 		name, after, closed := strings.Cut(rest, "}")
 		if !opened || !closed {
-			return value.Concat(out, value.String(text))
+			return value.Concat(append(pieces, value.String(text))...)
 		}
 		var filled value.Value
 		switch folder, isRoot := scope.Roots[name]; {
@@ -174,6 +180,8 @@ func (s *scene) hostValue(text string, scope Scope, variables bool) value.Value 
 		default:
 			filled, after = value.String("${"), rest
 		}
-		out, text = value.Concat(out, value.String(before), filled), after
+		pieces, text = append(pieces, value.String(before), filled), after
 	}
+	s.gap(reason.CodeTooComplex, "")
+	return value.Concat(append(pieces, value.Opaque)...)
 }

@@ -3,6 +3,8 @@ package value
 const (
 	// longText is where copying a value starts to cost more than reading the code that asks for it.
 	longText = 1 << 10
+	// manyParts is the same for a value's parts, each of which counts as partSize bytes.
+	manyParts, partSize = 100, 32
 	// allowedText is how much long text one file may handle.
 	allowedText = 64 << 20
 )
@@ -12,11 +14,14 @@ type Allowance struct{ spent int }
 
 // Admits counts a use of a value, and reports whether it can be afforded. A short one always can.
 func (a *Allowance) Admits(v Value) bool {
-	length := v.textLength()
-	if length < longText {
+	length, parts := v.textLength(), 0
+	for _, a := range v {
+		parts += len(a.Parts)
+	}
+	if length < longText && parts < manyParts {
 		return true
 	}
-	a.spent += length
+	a.spent += length + parts*partSize
 	return a.spent <= allowedText
 }
 

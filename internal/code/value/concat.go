@@ -12,7 +12,7 @@ var (
 	emptyPath = ofParts(nil, true)
 )
 
-// Concat joins strings, in every combination of their alternatives.
+// Concat joins strings, in every combination of their alternatives. Past maxChoices, a value that has several is unknown.
 func Concat(values ...Value) Value {
 	var buffer [12]Part
 	parts, rest := appendFixed(buffer[:0], values)
@@ -26,10 +26,13 @@ func Concat(values ...Value) Value {
 			out = emptyPath
 		}
 		// Only the values that offer a choice take a round each.
-		for first := len(rest) == len(values); len(rest) > 0; first, parts = false, parts[:0] {
+		for round, first := 1, len(rest) == len(values); len(rest) > 0; round, first, parts = round+1, false, parts[:0] {
 			choices, before := rest[0], len(parts)
 			parts, rest = appendFixed(parts, rest[1:])
-			out = combine(out, parts[:before], choices, parts[before:], first)
+			for round == maxChoices && len(rest) > 0 {
+				parts, rest = appendFixed(append(parts, Part{Kind: Unknown}), rest[1:])
+			}
+			out = combine(out, parts[:before], choices, compact(parts[before:]), first)
 		}
 		return out
 	})

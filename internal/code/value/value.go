@@ -8,6 +8,7 @@ import "slices"
 const (
 	MaxAlternatives = 12
 	MaxItems        = 96
+	maxChoices      = 5
 	maxParts        = 48
 	maxText         = 256 << 10
 )
