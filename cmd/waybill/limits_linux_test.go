@@ -146,6 +146,7 @@ func numbered(n int, format string) string {
 func TestCostlyFilesAreGaps(t *testing.T) {
 	t.Parallel()
 	const document, code, read = `"document-too-complex"`, `"code-too-complex"`, `"bytes": "complete"`
+	const unknown = `"certainty": "unknown"`
 	fill := func(unit string) string { return strings.Repeat(unit, (mebibyte-200)/len(unit)) }
 	page := func(front, body string) string {
 		return "-- skills/a/SKILL.md --\n---\ndescription: d\n" + front + "\n---\n" + body
@@ -181,13 +182,17 @@ func TestCostlyFilesAreGaps(t *testing.T) {
 		"deep JavaScript":     {script("node", "a.js", fill("fetch(")), code},
 		"deep templates":      {script("node", "a.js", fill("`${")), code},
 		"deep Python":         {script("python3", "a.py", fill("open(")), code},
-		"a long constant":     {script("node", "a.js", "const a0 = 'x';"+numbered(17, "const a%[2]d = a%[1]d + a%[1]d;")+fill("fetch(a17 + 'y');")), `"certainty": "unknown"`},
+		"a long constant":     {script("node", "a.js", "const a0 = 'x';"+numbered(17, "const a%[2]d = a%[1]d + a%[1]d;")+fill("fetch(a17 + 'y');")), unknown},
 		"Markdown brackets":   {page("", fill("[")+"\n"+fill("[a](")+"\n"+fill("![[]()")), read},
 		"a huge page":         {page("", strings.Repeat(fill("[a]: b\n"), 15)), document},
 		"a huge linked page":  {page("", "[b](b.md)\n-- skills/a/b.md --\n"+strings.Repeat(fill("[a]: b\n"), 15)), document},
 		"dead links":          {page("", numbered(200_000, "[a](%d-%d.md)\n")[:4_000_000]), "/999-1000.md"},
 		"a million tools":     {page("allowed-tools: "+numbered(1_000_000, "T%[1]d "), ""), document},
 		"a million variables": {server("a", `"env": {"A": "`+numbered(1_000_000, "${V%[1]d}")+`"},`), document},
+		"many defaults":       {server("a", `"args": ["`+numbered(200_000, "${V%[1]d:-x}")+`"],`), code},
+		"open placeholders":   {hooks("", 1, "echo "+strings.Repeat("${", 2_000_000)+"}"), code},
+		"choices in shell":    {script("sh", "a.sh", `curl "`+numbered(70_000, "${V%[1]d:-x}")+`"`), unknown},
+		"choices in a sum":    {script("python3", "a.py", "import os\n"+numbered(1000, "open("+numbered(50, `(os.getenv("V%%[1]d_%[1]d") or "x")+`)+`"")`+"\n")), unknown},
 		"Markdown blocks":     {page("", fill(">")+"\n"+fill("[a]: b\n")), read},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -158,3 +158,16 @@ func TestBadCodeIsAGap(t *testing.T) {
 		`x='eval "$x"'; eval "$x"`, "? code-too-complex x.sh:1",
 	)
 }
+
+func TestAServersVariablesAreFilledFromTheUsersAndNotFromEachOther(t *testing.T) {
+	tree := manifest + `-- .mcp.json --
+{"a": {"command": "sh", "args": ["${CLAUDE_PLUGIN_ROOT}/a.sh"], "env": {"A": "/one", "B": "${A}/two"}}}
+-- a.sh --
+touch "$B"
+`
+	for range 20 { // a map's order varies
+		if got := findings(t, tree, evidence.Automatic); !strings.Contains(got, "write $A/two") {
+			t.Fatal(got)
+		}
+	}
+}

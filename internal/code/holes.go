@@ -47,16 +47,16 @@ func (h holes) fill(text string) value.Value {
 		return value.String(text)
 	}
 	pieces := strings.Split(text, marker)
-	out := value.String(pieces[0])
+	out := append(make([]value.Value, 0, 8), value.String(pieces[0]))
 	for _, piece := range pieces[1:] {
 		number, rest, _ := strings.Cut(piece, "__")
 		if index, err := strconv.Atoi(number); err == nil && 0 <= index && index < len(h) {
-			out = value.Concat(out, h[index], value.String(rest))
+			out = append(out, h[index], value.String(rest))
 		} else {
-			out = value.Concat(out, value.String(marker+piece))
+			out = append(out, value.String(marker+piece))
 		}
 	}
-	return out
+	return value.Concat(out...)
 }
 
 var markers = lazy.Regexp(marker + `\d+__`)

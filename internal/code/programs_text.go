@@ -157,10 +157,11 @@ func formatted(args []value.Value) value.Value {
 		return nth(args, 0).OrOpaque()
 	}
 	pieces := formatVerb().Split(decodeEscapes(format), value.MaxItems)
-	out := value.String(pieces[0])
+	filled := []value.Value{value.String(pieces[0])}
 	for i, piece := range pieces[1:] {
-		out = value.Concat(out, nth(args, i+1), value.String(piece))
+		filled = append(filled, nth(args, i+1), value.String(piece))
 	}
+	out := value.Concat(filled...)
 	if len(pieces) == 2 && len(args) > 2 {
 		// The format is used again for each further argument.
 		return value.Union(out, value.Elements(listOf(args[2:])))

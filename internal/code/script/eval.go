@@ -174,34 +174,43 @@ func (e *evaluator) operation(s span) value.Value {
 	case found.cast > 0:
 		return e.expr(span{s.lo, found.cast})
 	case found.plus > 0:
-		return e.fold(s, tPlus, add)
+		return sum(e.operands(s, tPlus))
 	case found.slash > 0:
-		return e.fold(s, tSlash, func(a, b value.Value) value.Value { return asPath(value.Concat(a, value.Rebased, b)) })
+		return asPath(value.Join(e.operands(s, tSlash), value.Rebased))
 	case found.percent > 0:
 		return percentFormat(e.expr(span{s.lo, found.percent}), e.expr(span{found.percent + 1, s.hi}))
 	}
 	return e.chain(s)
 }
 
-func (e *evaluator) fold(s span, operator kind, combine func(a, b value.Value) value.Value) value.Value {
-	var out value.Value
-	for i, operand := range e.split(s, operator) {
-		if v := e.expr(operand); i == 0 {
-			out = v
-		} else {
-			out = combine(out, v)
-		}
+func (e *evaluator) operands(s span, operator kind) []value.Value {
+	spans := e.split(s, operator)
+	values := make([]value.Value, len(spans))
+	for i, operand := range spans {
+		values[i] = e.expr(operand)
 	}
-	return out
+	return values
 }
 
 func isList(v value.Value) bool { return len(v) > 0 && v[0].IsList() }
 
-func add(a, b value.Value) value.Value {
-	if isList(a) || isList(b) {
-		return value.List(value.Item{Value: a.OrOpaque(), Spread: true}, value.Item{Value: b, Spread: true})
+// sum folds a + b + …. Strings are joined at once, since one by one would combine their alternatives again for each.
+func sum(operands []value.Value) value.Value {
+	firstList := slices.IndexFunc(operands, isList)
+	switch {
+	case len(operands) == 0:
+		return nil
+	case len(operands) == 1:
+		return operands[0]
+	case firstList < 0:
+		return value.Concat(operands...)
 	}
-	return value.Concat(a, b)
+	start := max(firstList, 1)
+	out := sum(operands[:start])
+	for _, next := range operands[start:] {
+		out = value.List(value.Item{Value: out.OrOpaque(), Spread: true}, value.Item{Value: next, Spread: true})
+	}
+	return out
 }
 
 // branch folds a conditional, an assignment, a comprehension or a function without a name.
@@ -310,11 +319,11 @@ func (u *unit) callAfter(i int) int {
 func (e *evaluator) operand(i, hi int) (value.Value, int) {
 	switch e.kind(i) {
 	case tString, tTemplate:
-		v := e.literal(i)
+		adjacent := append(make([]value.Value, 0, 4), e.literal(i))
 		for i = e.next(i); e.dialect == Python && i < hi && (e.kind(i) == tString || e.kind(i) == tTemplate); i = e.next(i) {
-			v = value.Concat(v, e.literal(i))
+			adjacent = append(adjacent, e.literal(i))
 		}
-		return v, i
+		return sum(adjacent), i
 	case tNumber:
 		return e.constant(i), i + 1
 	case tParen:
@@ -392,14 +401,14 @@ func percentFormat(format, values value.Value) value.Value {
 		arguments = vectors[0]
 	}
 	pieces := strings.Split(text, "%")
-	out := value.String(pieces[0])
+	out := []value.Value{value.String(pieces[0])}
 	for i, piece := range pieces[1:] {
 		if piece == "" || piece[0] != 's' && piece[0] != 'd' || i >= len(arguments) {
-			return value.Concat(out, value.Opaque)
+			return value.Concat(append(out, value.Opaque)...)
 		}
-		out = value.Concat(out, arguments[i], value.String(piece[1:]))
+		out = append(out, arguments[i], value.String(piece[1:]))
 	}
-	return out
+	return value.Concat(out...)
 }
 
 func asPath(v value.Value) value.Value {

@@ -192,7 +192,7 @@ func (e *evaluator) listMethod(list value.Value, name string, c *call) value.Val
 		}
 		return joinList(list, separator)
 	case "concat":
-		return add(list, e.argument(c, 0))
+		return sum([]value.Value{list, e.argument(c, 0)})
 	case "filter", "copy", "flat":
 		return list
 	case "reverse":
@@ -282,14 +282,14 @@ func (e *evaluator) replace(a *value.Alt, c *call) value.Value {
 
 // format folds Python's "{} {name}".format(…).
 func (e *evaluator) format(text string, c *call) value.Value {
-	out := value.Empty
+	var out []value.Value
 	for next := 0; ; {
 		before, rest, opened := strings.Cut(text, "{")
 		field, after, closed := strings.Cut(rest, "}")
-		if out = value.Concat(out, value.String(before)); !opened {
-			return out
+		if out = append(out, value.String(before)); !opened {
+			return value.Concat(out...)
 		} else if !closed || strings.ContainsAny(field, "{:!.[") {
-			return value.Concat(out, value.Opaque)
+			return value.Concat(append(out, value.Opaque)...)
 		}
 		index, err := strconv.Atoi(field)
 		if field == "" {
@@ -297,7 +297,7 @@ func (e *evaluator) format(text string, c *call) value.Value {
 		} else if err != nil {
 			index = -1
 		}
-		out, text = value.Concat(out, e.argument(c, index, field)), after
+		out, text = append(out, e.argument(c, index, field)), after
 	}
 }
 

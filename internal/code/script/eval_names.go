@@ -51,16 +51,18 @@ func (e *evaluator) variable(definitions []*definition, name string) value.Value
 			v = value.Either(v, e.define(d, name))
 		}
 	}
+	added := append(make([]value.Value, 0, 4), v)
 	for _, d := range definitions {
 		switch {
 		case d.kind != byAppending && d.kind != byExtending:
-		case isList(v):
-			v = add(v, e.define(d, name))
-		case !d.rest && d.kind == byAppending:
-			v = value.Concat(v, e.define(d, name))
+		case isList(v), !d.rest && d.kind == byAppending:
+			added = append(added, e.define(d, name))
 		}
 	}
-	return v
+	if len(added) > 1 && !isList(v) {
+		return value.Concat(added...)
+	}
+	return sum(added)
 }
 
 func (e *evaluator) definitionValue(d *definition, name string) value.Value {

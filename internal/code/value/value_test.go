@@ -83,3 +83,11 @@ func TestStringsThatDifferOnlyAroundAHoleAreNotTakenForEachOther(t *testing.T) {
 		}
 	}
 }
+
+func TestChoicesPastTheBoundAreUnknownAndTheTextAfterThemStays(t *testing.T) {
+	values := append(slices.Repeat([]Value{either([]string{"a", "b"})}, maxChoices+1), String("/end"))
+	want := Concat(String(strings.Repeat("a", maxChoices)), Opaque, String("/end"))
+	if got := Concat(values...); Key(got[0].Value()) != Key(want) {
+		t.Errorf("the first alternative is %v", got[0].Parts)
+	}
+}
