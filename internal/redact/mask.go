@@ -28,6 +28,10 @@ var secretPlaces = []struct {
 		func(lower string) bool { return strings.Contains(lower, "private key") },
 		lazy.Regexp(`(?s)(-----BEGIN [A-Z ]*PRIVATE KEY-----)(.*?)(?:-----END|\z)`),
 	},
+	{ // as the user, beside the password that says so
+		func(lower string) bool { return strings.Contains(lower, ":x-oauth-basic@") },
+		lazy.Regexp(`(?i)(://)([^/\s:@"']+):x-oauth-basic@`),
+	},
 	{
 		func(lower string) bool { return strings.Contains(lower, "://") && strings.Contains(lower, "@") },
 		lazy.Regexp(`(://[^/\s:@"']*:)([^/\s@"']+(?:@[^/\s@"'?#]+)*)@`),

@@ -14,7 +14,7 @@ func TestMaskHidesSecrets(t *testing.T) {
 		"-----BEGIN PRIVATE KEY-----\n%s\n-----END PRIVATE KEY-----", "${TOKEN:-%s}", "a1B2c3D4e5F6g7H8%s", `\"token\": \"%s\"`,
 		`["--password", "%s"]`, `["--token","%s"]`, `token: str = "%s"`, `"secret": ["%s"]`,
 		"https://u:a@%s@example.com/", "sshpass -p %s ssh", "mysql -uroot -p%s db", "docker login -u a -p '%s'", "curl --proxy-user a:%s", "curl -b id=%s",
-		"npm config set //example.com/:_authToken %s", "machine a.test login u password %s", "<password>%s</password>",
+		"npm config set //example.com/:_authToken %s", "machine a.test login u password %s", "<password>%s</password>", "https://%s:x-oauth-basic@example.com/a.git",
 	} {
 		if got := Mask(strings.Replace(text, "%s", secret, 1)); strings.Contains(got, secret) {
 			t.Errorf("%q became %q", text, got)
