@@ -192,7 +192,7 @@ func TestCostlyFilesAreGaps(t *testing.T) {
 		"many defaults":       {server("a", `"args": ["`+numbered(200_000, "${V%[1]d:-x}")+`"],`), code},
 		"open placeholders":   {hooks("", 1, "echo "+strings.Repeat("${", 2_000_000)+"}"), code},
 		"choices in shell":    {script("sh", "a.sh", `curl "`+numbered(70_000, "${V%[1]d:-x}")+`"`), unknown},
-		"choices in a sum":    {script("python3", "a.py", "import os\n"+numbered(1000, "open("+numbered(50, `(os.getenv("V%%[1]d_%[1]d") or "x")+`)+`"")`+"\n")), unknown},
+		"choices in a sum":    {script("python3", "a.py", "import os\n"+numbered(2000, "open("+numbered(50, `(os.getenv("V%%[1]d_%[1]d") or "x")+`)+`"")`+"\n")), unknown},
 		"Markdown blocks":     {page("", fill(">")+"\n"+fill("[a]: b\n")), read},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -151,7 +151,7 @@ func (f *Follower) scene(n *node, scope Scope, at evidence.Location) *scene {
 	return s
 }
 
-// maxPlaceholders bounds those that are filled in one text.
+// maxPlaceholders is how many make a text too complex.
 const maxPlaceholders = 1000
 
 // hostValue expands the placeholders that a host fills in before anything else sees the text.

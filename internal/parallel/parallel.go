@@ -11,8 +11,27 @@ import (
 // Each calls work for every item and waits. It starts no further item once ctx
 // is done, and then returns the context's error.
 func Each[T any](ctx context.Context, items []T, work func(i int, item T)) error {
+	run, wait := spread(ctx, items, min(runtime.GOMAXPROCS(0), len(items))-1, work)
+	run()
+	wait()
+	return ctx.Err()
+}
+
+// Ahead works through items on the cores that the caller leaves, if there are any.
+// stop waits for the items that were begun, and drops the rest.
+func Ahead[T any](items []T, work func(T)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	_, wait := spread(ctx, items, min(runtime.GOMAXPROCS(0)-1, len(items)), func(_ int, item T) { work(item) })
+	return func() {
+		cancel()
+		wait()
+	}
+}
+
+// spread starts some workers on items. run lets the caller work beside them.
+func spread[T any](ctx context.Context, items []T, count int, work func(int, T)) (run, wait func()) {
 	var next atomic.Int64
-	run := func() {
+	run = func() {
 		for ctx.Err() == nil {
 			i := int(next.Add(1)) - 1
 			if i >= len(items) {
@@ -22,30 +41,10 @@ func Each[T any](ctx context.Context, items []T, work func(i int, item T)) error
 		}
 	}
 	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(items)) - 1 {
+	for range count {
 		workers.Go(run)
 	}
-	run()
-	workers.Wait()
-	return ctx.Err()
-}
-
-// Ahead works through items on the cores that the caller leaves, if there are any.
-// stop waits for the items that were begun, and drops the rest.
-func Ahead[T any](items []T, work func(T)) (stop func()) {
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0)-1, len(items)) {
-		workers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(len(items)); i = next.Add(1) - 1 {
-				work(items[i])
-			}
-		})
-	}
-	return func() {
-		next.Store(int64(len(items)))
-		workers.Wait()
-	}
+	return run, workers.Wait
 }
 
 // Pair applies work to two inputs at once. If both fail, the first one's error is returned.

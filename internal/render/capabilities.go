@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -61,17 +60,23 @@ var transformers = strings.Fields(`echo printf cat jq yq grep egrep fgrep rg sed
 	comm diff cmp od xxd base64 md5sum sha1sum sha256sum shasum md5 bc tput file du df tree iconv less more mktemp mkdir touch cp mv rm
 	rmdir ln tee chmod find xargs env timeout nohup nice time cygpath printenv sh bash`)
 
-var (
-	interpreters = strings.Fields("node python python3")
-	caches       = slices.Collect(maps.Values(reader.Caches))
-)
+var interpreters = strings.Fields("node python python3")
+
+func isCache(target string) bool {
+	for _, folder := range reader.Caches {
+		if folder == target {
+			return true
+		}
+	}
+	return false
+}
 
 // Routine reports whether a capability is too ordinary to show unasked: its effects are listed on their own, or it has none.
 func Routine(c evidence.Capability) bool {
 	// The line above it shows a declaration's own interpreter, and a change to one of the package's files is listed by itself.
 	return c.Kind == evidence.Exec && (slices.Contains(transformers, c.Target) || len(c.Via) == 1 && slices.Contains(interpreters, c.Target)) ||
 		c.Kind == evidence.Read && strings.HasPrefix(c.Target, "$PLUGIN_ROOT") && !strings.Contains(c.Target, "..") ||
-		c.Kind == evidence.Write && slices.Contains(caches, c.Target) ||
+		c.Kind == evidence.Write && isCache(c.Target) ||
 		c.Kind == evidence.Network && c.From == reader.FromRegistrySettings ||
 		c.Kind == evidence.Env && slices.Contains([]string{"HOME", "PATH", "PWD", "TMPDIR", "USERPROFILE", "TEMP", "TMP", "OSTYPE", "NO_COLOR", "TERM"}, c.Target)
 }

@@ -59,10 +59,13 @@ func (e *evaluator) variable(definitions []*definition, name string) value.Value
 			added = append(added, e.define(d, name))
 		}
 	}
-	if len(added) > 1 && !isList(v) {
-		return value.Concat(added...)
+	switch {
+	case len(added) == 1:
+		return v
+	case isList(v):
+		return sum(added)
 	}
-	return sum(added)
+	return value.Concat(added...)
 }
 
 func (e *evaluator) definitionValue(d *definition, name string) value.Value {
