@@ -184,10 +184,13 @@ func (e *evaluator) operation(s span) value.Value {
 }
 
 func (e *evaluator) operands(s span, operator kind) []value.Value {
-	spans := e.split(s, operator)
-	values := make([]value.Value, len(spans))
-	for i, operand := range spans {
-		values[i] = e.expr(operand)
+	// This is inlined, so a few values stay on the caller's stack.
+	return e.appendOperands(make([]value.Value, 0, 4), s, operator)
+}
+
+func (e *evaluator) appendOperands(values []value.Value, s span, operator kind) []value.Value {
+	for _, operand := range e.split(s, operator) {
+		values = append(values, e.expr(operand))
 	}
 	return values
 }
@@ -252,11 +255,9 @@ func (e *evaluator) list(s span) value.Value {
 	if loop := e.findWord(s, "for"); loop < s.hi && e.dialect == Python {
 		return value.List(value.Item{Value: value.Derived(e.expr(span{s.lo, loop})), Spread: true})
 	}
-	var items []value.Item
-	for _, element := range e.split(s, tComma) {
-		if len(items) > value.MaxItems {
-			break
-		}
+	elements := e.split(s, tComma)
+	items := make([]value.Item, 0, min(len(elements), value.MaxItems+1))
+	for _, element := range elements[:cap(items)] {
 		item := value.Item{Spread: e.kind(element.lo) == tSpread}
 		if item.Spread {
 			element.lo++

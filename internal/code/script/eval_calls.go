@@ -116,7 +116,7 @@ func (u *unit) commaSeparated(bracket int) []argument {
 	n := u.note(bracket)
 	if n.learns(argumentsKnown) {
 		spans := u.split(u.inside(bracket), tComma)
-		n.arguments = make([]argument, len(spans))
+		n.arguments = u.made.arguments.take(len(spans))
 		for i, s := range spans {
 			a := argument{span: s}
 			if u.kind(s.lo) == tSpread {
@@ -271,6 +271,9 @@ func (e *evaluator) parameterIn(f *frame, d *definition, name string) (v value.V
 		// The function depends on the value, and only its caller on how the value came about.
 		f.inherited, e.oldest = min(f.inherited, e.oldest), none
 		if !slices.ContainsFunc(f.readings, func(r reading) bool { return r.parameter.index == d.index && r.parameter.rest == d.rest }) {
+			if f.readings == nil {
+				f.readings = e.made.readings.take(2)[:0]
+			}
 			f.readings = append(f.readings, reading{d, name, v})
 		}
 	}

@@ -50,7 +50,10 @@ type memory struct {
 
 // define folds a definition, or remembers it.
 func (e *evaluator) define(d *definition, name string) value.Value {
-	in, m := e.frame.around(d.at), &d.memory
+	if d.memory == nil {
+		d.memory = e.made.memories.next()
+	}
+	in, m := e.frame.around(d.at), d.memory
 	switch {
 	case m.owner == e.id && (m.frame == in || !m.value.Holds(value.Things)):
 		return m.value

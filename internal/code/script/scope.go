@@ -8,6 +8,8 @@ type scope struct {
 	// latest starts the list of its variables, which byName indexes if they are many.
 	latest *binding
 	count  int
+	// hashes has a bit for each variable's hash, which settles most searches for another name.
+	hashes [4]uint64
 	byName map[string]*binding
 	// outer lists the names that a Python function declares global or nonlocal.
 	outer []string
@@ -60,7 +62,8 @@ type definition struct {
 	rest     bool
 	module   string
 
-	memory
+	// memory is nil until the definition is folded, as most never are.
+	memory *memory
 }
 
 // function is a function, method or lambda.
@@ -84,7 +87,9 @@ type function struct {
 type declarer func(name int, d definition)
 
 func (s *scope) find(name string, hash uint32) *binding {
-	if s.byName != nil {
+	if s.hashes[hash>>6%4]&(1<<(hash%64)) == 0 {
+		return nil
+	} else if s.byName != nil {
 		return s.byName[name]
 	}
 	b := s.latest
@@ -112,6 +117,7 @@ func (u *unit) declare(s *scope, at int, d definition) *binding {
 func (s *scope) add(b *binding) {
 	const worthIndexing = 64
 	b.earlier, s.latest = s.latest, b
+	s.hashes[b.hash>>6%4] |= 1 << (b.hash % 64)
 	if s.count++; s.count > worthIndexing {
 		s.byName[b.name] = b
 	} else if s.count == worthIndexing {
@@ -231,8 +237,10 @@ func (u *unit) isLoop(bracket int) bool {
 }
 
 func (u *unit) isSelf(i int) bool {
-	keyword := u.keyword(i)
-	return keyword == "this" && u.dialect != Python || (keyword == "self" || keyword == "cls") && u.dialect == Python
+	if u.dialect == Python {
+		return u.is(i, "self") || u.is(i, "cls")
+	}
+	return u.is(i, "this")
 }
 
 // uses calls visit for each token that reads or writes a variable.

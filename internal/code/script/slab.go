@@ -13,19 +13,22 @@ type slab[T any] struct {
 	used  int
 }
 
-func (s *slab[T]) next() *T {
-	if s == nil || s.used == keptPages*perPage {
-		return new(T)
+func (s *slab[T]) next() *T { return &s.take(1)[0] }
+
+// take returns some values that lie side by side.
+func (s *slab[T]) take(count int) []T {
+	if s == nil || count > perPage || s.used+len(s.free) == keptPages*perPage && count > len(s.free) {
+		return make([]T, count)
 	}
-	if len(s.free) == 0 {
-		if s.used/perPage == len(s.pages) {
+	if count > len(s.free) {
+		if s.used += len(s.free); s.used/perPage == len(s.pages) {
 			s.pages = append(s.pages, new([perPage]T))
 		}
 		s.free = s.pages[s.used/perPage][:]
 	}
-	item := &s.free[0]
-	s.free, s.used = s.free[1:], s.used+1
-	return item
+	items := s.free[:count:count]
+	s.free, s.used = s.free[count:], s.used+count
+	return items
 }
 
 func (s *slab[T]) keep(item T) *T {
@@ -46,22 +49,31 @@ type slabs struct {
 	scopes      *slab[scope]
 	bindings    *slab[binding]
 	definitions *slab[definition]
+	memories    *slab[memory]
 	functions   *slab[function]
 	frames      *slab[frame]
 	calls       *slab[call]
 	folded      *slab[[4]recalled]
+	arguments   *slab[argument]
+	readings    *slab[reading]
 }
 
 func newSlabs() slabs {
-	return slabs{new(slab[scope]), new(slab[binding]), new(slab[definition]), new(slab[function]), new(slab[frame]), new(slab[call]), new(slab[[4]recalled])}
+	return slabs{
+		new(slab[scope]), new(slab[binding]), new(slab[definition]), new(slab[memory]), new(slab[function]),
+		new(slab[frame]), new(slab[call]), new(slab[[4]recalled]), new(slab[argument]), new(slab[reading]),
+	}
 }
 
 func (s *slabs) erase() {
 	s.scopes.erase()
 	s.bindings.erase()
 	s.definitions.erase()
+	s.memories.erase()
 	s.functions.erase()
 	s.frames.erase()
 	s.calls.erase()
 	s.folded.erase()
+	s.arguments.erase()
+	s.readings.erase()
 }

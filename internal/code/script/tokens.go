@@ -114,7 +114,7 @@ func (u *unit) recycle() {
 	clear(u.facts)
 	*u = unit{
 		tokens: u.tokens[:0], seeds: u.seeds[:0], open: u.open[:0], notebook: u.notebook, made: u.made, facts: u.facts[:0], padded: u.padded[:0],
-		index: nameIndex{u.index.starts[:0], u.index.tokens[:0]},
+		index: nameIndex{u.index.tags[:0], u.index.starts[:0], u.index.tokens[:0]},
 	}
 	units.Put(u)
 }
@@ -211,13 +211,21 @@ func (u *unit) word(i int) string {
 
 // keyword returns the word at i if it is a name and not a member.
 func (u *unit) keyword(i int) string {
-	if u.kind(i) != tName || u.kind(i-1) == tDot {
+	if u.kind(i) != tName || kind(u.tokens[i-1].shape) == tDot {
 		return ""
 	}
-	return u.word(i)
+	t := &u.tokens[i]
+	return u.text[t.offset : t.offset+t.shape>>8]
 }
 
-func (u *unit) is(i int, keyword string) bool { return u.keyword(i) == keyword }
+// is reports whether token i is a keyword. It is small enough to be inlined, where most tokens fail on their shape alone.
+func (u *unit) is(i int, keyword string) bool {
+	if uint(i) >= uint(len(u.tokens)) {
+		return false
+	}
+	t := &u.tokens[i]
+	return t.shape == uint32(len(keyword))<<8|uint32(tName) && u.text[t.offset:][:len(keyword)] == keyword && kind(u.tokens[i-1].shape) != tDot
+}
 
 func (u *unit) up(i int) int { return int(u.tokens[i].up) }
 
@@ -276,8 +284,8 @@ func (u *unit) appendPieces(parts []span, s span, k kind) []span {
 	for i := s.lo; i < s.hi; i = u.next(i) {
 		if u.kind(i) == k {
 			parts, s.lo = append(parts, span{s.lo, i}), i+1
-		} else if end := u.typeArguments(i); end > 0 {
-			i = end
+		} else if u.kind(i) == tLess {
+			i = max(i, u.typeArguments(i))
 		}
 	}
 	if !s.empty() {
@@ -320,62 +328,4 @@ func (u *unit) expression(lo int) span {
 			i = max(i, u.typeArguments(i))
 		}
 	}
-}
-
-// nameIndex lists the tokens of each name in order, grouped by hash.
-type nameIndex struct {
-	starts []int32
-	tokens []int32
-}
-
-// occurrences calls visit for each token in a span that is the given name.
-func (u *unit) occurrences(name string, s span, visit func(i int)) {
-	const worthIndexing = 4000
-	h := hash(name)
-	if s.hi-s.lo < worthIndexing {
-		for i, t := range u.tokens[s.lo:s.hi] {
-			if t.link == h && kind(t.shape) == tName && u.word(s.lo+i) == name {
-				visit(s.lo + i)
-			}
-		}
-		return
-	}
-	if len(u.index.starts) == 0 {
-		u.index.fill(u.tokens)
-	}
-	bucket := h & uint32(len(u.index.starts)-3)
-	candidates := u.index.tokens[u.index.starts[bucket]:u.index.starts[bucket+1]]
-	first, _ := slices.BinarySearch(candidates, int32(s.lo))
-	for _, i := range candidates[first:] {
-		if int(i) >= s.hi {
-			return
-		}
-		if u.tokens[i].link == h && u.word(int(i)) == name {
-			visit(int(i))
-		}
-	}
-}
-
-func (index *nameIndex) fill(tokens []token) {
-	buckets := 1024
-	for buckets < len(tokens)/32 {
-		buckets *= 2
-	}
-	starts, mask := append(index.starts, make([]int32, buckets+2)...), uint32(buckets-1)
-	for _, t := range tokens {
-		if kind(t.shape) == tName {
-			starts[t.link&mask+2]++
-		}
-	}
-	for i := 2; i < len(starts); i++ {
-		starts[i] += starts[i-1]
-	}
-	names := append(index.tokens, make([]int32, starts[len(starts)-1])...)
-	for i, t := range tokens {
-		if kind(t.shape) == tName {
-			names[starts[t.link&mask+1]] = int32(i)
-			starts[t.link&mask+1]++
-		}
-	}
-	index.starts, index.tokens = starts, names
 }
