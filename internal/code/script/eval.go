@@ -48,22 +48,46 @@ type evaluator struct {
 	// needed is the first function whose parameter was read while no call was bound to it.
 	needed *function
 	// again is set while a folding that needs a caller will be repeated with one.
-	again    bool
-	outcomes map[uint64]outcome
-	// assumed holds the callers that a fact is being folded for.
-	assumed []frame
-	// passedOn holds the parameters that were folded for them, and nearest is the first of them that was read lately.
-	passedOn map[uint64]passedOn
-	nearest  int
+	again bool
+	workspace
+	// nearest is the first of the assumed callers that was read lately.
+	nearest int
 	// cuts counts the values that were left incomplete.
 	cuts int
-	// keys are those of the facts that it has given for them.
-	keys []FactKey
 	// room holds the facts of one call.
 	room [2]Fact
 	// spent counts the steps that the whole file has taken.
 	spent     int
 	allowance value.Allowance
+}
+
+// workspace is the memory that one evaluator hands on to the next.
+type workspace struct {
+	outcomes table[outcome]
+	// assumed holds the callers that a fact is being folded for.
+	assumed []frame
+	// passedOn holds the parameters that were folded for them, and keys are those of the facts that were given for them.
+	passedOn table[passedOn]
+	keys     []FactKey
+	// stack holds the operands that wait for the rest of their operation.
+	stack []value.Value
+}
+
+func (w *workspace) erase() {
+	w.outcomes.erase()
+	w.passedOn.erase()
+	clear(w.assumed[:cap(w.assumed)])
+	clear(w.keys[:cap(w.keys)])
+	clear(w.stack[:cap(w.stack)])
+}
+
+func (w *workspace) push(v value.Value) { w.stack = append(w.stack, v) }
+
+// pop takes off what was pushed since the stack had some height. The slice lasts until something else is folded.
+func (w *workspace) pop(height int) []value.Value {
+	values := w.stack[height:]
+	w.stack = w.stack[:height]
+	return values
 }
 
 // position is the frame in which something is being folded, and what its value depends on so far.
@@ -176,7 +200,7 @@ func (e *evaluator) operation(s span) value.Value {
 	case found.plus > 0:
 		return sum(e.operands(s, tPlus))
 	case found.slash > 0:
-		return asPath(value.Join(e.operands(s, tSlash), value.Rebased))
+		return joinPath(e.operands(s, tSlash))
 	case found.percent > 0:
 		return percentFormat(e.expr(span{s.lo, found.percent}), e.expr(span{found.percent + 1, s.hi}))
 	}
@@ -184,15 +208,11 @@ func (e *evaluator) operation(s span) value.Value {
 }
 
 func (e *evaluator) operands(s span, operator kind) []value.Value {
-	// This is inlined, so a few values stay on the caller's stack.
-	return e.appendOperands(make([]value.Value, 0, 4), s, operator)
-}
-
-func (e *evaluator) appendOperands(values []value.Value, s span, operator kind) []value.Value {
+	height := len(e.stack)
 	for _, operand := range e.split(s, operator) {
-		values = append(values, e.expr(operand))
+		e.push(e.expr(operand))
 	}
-	return values
+	return e.pop(height)
 }
 
 func isList(v value.Value) bool { return len(v) > 0 && v[0].IsList() }
@@ -320,11 +340,12 @@ func (u *unit) callAfter(i int) int {
 func (e *evaluator) operand(i, hi int) (value.Value, int) {
 	switch e.kind(i) {
 	case tString, tTemplate:
-		adjacent := append(make([]value.Value, 0, 4), e.literal(i))
+		height := len(e.stack)
+		e.push(e.literal(i))
 		for i = e.next(i); e.dialect == Python && i < hi && (e.kind(i) == tString || e.kind(i) == tTemplate); i = e.next(i) {
-			adjacent = append(adjacent, e.literal(i))
+			e.push(e.literal(i))
 		}
-		return sum(adjacent), i
+		return sum(e.pop(height)), i
 	case tNumber:
 		return e.constant(i), i + 1
 	case tParen:
@@ -365,15 +386,16 @@ func (e *evaluator) literal(i int) value.Value {
 	if e.kind(i) == tString {
 		return e.constant(i)
 	}
-	pieces := append(make([]value.Value, 0, 8), value.Empty)
+	height := len(e.stack)
+	e.push(value.Empty)
 	for j, end := i+1, e.partner(i); j < end; j = e.next(j) {
 		if e.kind(j) == tParen {
-			pieces = append(pieces, e.expr(e.inside(j)))
+			e.push(e.expr(e.inside(j)))
 		} else if e.kind(j) == tText && e.word(j) != "" {
-			pieces = append(pieces, e.constant(j))
+			e.push(e.constant(j))
 		}
 	}
-	return value.Concat(pieces...)
+	return value.Concat(e.pop(height)...)
 }
 
 func (e *evaluator) subscript(v value.Value, s span) value.Value {
@@ -410,6 +432,14 @@ func percentFormat(format, values value.Value) value.Value {
 		out = append(out, arguments[i], value.String(piece[1:]))
 	}
 	return value.Concat(out...)
+}
+
+// joinPath folds Python's a / b.
+func joinPath(elements []value.Value) value.Value {
+	if len(elements) == 1 {
+		return asPath(elements[0])
+	}
+	return value.JoinPath(elements)
 }
 
 func asPath(v value.Value) value.Value {

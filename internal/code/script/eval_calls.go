@@ -188,13 +188,14 @@ func (e *evaluator) positional(c *call, from int) value.Value {
 	} else if c.unseen || !c.elementsOf.empty() {
 		return value.Opaque
 	}
-	items := e.appendPositional(make([]value.Item, 0, len(c.values)+len(e.argumentsOf(c))), c)
+	items := make([]value.Item, 0, len(c.values)+len(e.argumentsOf(c)))
+	e.eachPositional(c, func(item value.Item) { items = append(items, item) })
 	return value.List(items[min(from, len(items)):]...)
 }
 
-func (e *evaluator) appendPositional(items []value.Item, c *call) []value.Item {
+func (e *evaluator) eachPositional(c *call, visit func(value.Item)) {
 	for _, v := range c.values {
-		items = append(items, value.Item{Value: v})
+		visit(value.Item{Value: v})
 	}
 	for i, a := range e.argumentsOf(c) {
 		if a.keyword != "" {
@@ -202,31 +203,29 @@ func (e *evaluator) appendPositional(items []value.Item, c *call) []value.Item {
 		}
 		v := e.written(c, i, a.span)
 		if a.spread && len(v) == 1 && v[0].IsList() {
-			items = append(items, v[0].Items()...)
+			for _, item := range v[0].Items() {
+				visit(item)
+			}
 		} else {
-			items = append(items, value.Item{Value: v, Spread: a.spread})
+			visit(value.Item{Value: v, Spread: a.spread})
 		}
 	}
-	return items
 }
 
-// values returns the arguments without keywords, one value each.
+// values returns the arguments without keywords, one value each. The slice lasts until something else is folded.
 func (e *evaluator) values(c *call) []value.Value {
-	// This is inlined, so a few values stay on the caller's stack.
-	return e.appendValues(make([]value.Value, 0, 4), c)
-}
-
-func (e *evaluator) appendValues(values []value.Value, c *call) []value.Value {
+	height := len(e.stack)
 	if c.exportedAs != "" || c.unseen || !c.elementsOf.empty() {
-		return append(values, e.positional(c, 0))
+		e.push(e.positional(c, 0))
+		return e.pop(height)
 	}
-	for _, item := range e.appendPositional(make([]value.Item, 0, 8), c) {
+	e.eachPositional(c, func(item value.Item) {
 		if item.Spread {
 			item.Value = value.Derived(value.Elements(item.Value))
 		}
-		values = append(values, item.Value)
-	}
-	return values
+		e.push(item.Value)
+	})
+	return e.pop(height)
 }
 
 // parameter folds a parameter from the call that is bound to its function.
@@ -309,7 +308,7 @@ func (e *evaluator) invoke(callee value.Value, c *call) value.Value {
 
 // step turns a call into one that another file can fold.
 func (e *evaluator) step(c *call) value.Step {
-	args := e.appendValues(make([]value.Value, 0, len(c.values)+len(e.argumentsOf(c))), c)
+	args := slices.Clone(e.values(c))
 	for i, v := range args {
 		args[i] = plain(v)
 	}

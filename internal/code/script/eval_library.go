@@ -55,6 +55,11 @@ func libraryValue(name library) value.Value {
 	return value.Thing(name)
 }
 
+// libraryMember is libraryValue for a member. Every file asks for the same few.
+func libraryMember(owner library, name string) value.Value {
+	return value.Recall(value.MixText(value.MixText(0, string(owner)), name), func() value.Value { return libraryValue(owner.member(name)) })
+}
+
 // libraryResult folds a call of a library's function.
 func (e *evaluator) libraryResult(name library, c *call) value.Value {
 	first := func() value.Value { return e.argument(c, 0) }
@@ -65,7 +70,7 @@ func (e *evaluator) libraryResult(name library, c *call) value.Value {
 		return value.Join(e.values(c), value.Rebased)
 	case "pathlib.Path", "pathlib.PurePath", "pathlib.PosixPath":
 		if parts := e.values(c); len(parts) > 0 {
-			return asPath(value.Join(parts, value.Rebased))
+			return joinPath(parts)
 		}
 		return asPath(value.StartFolder)
 	case "path.dirname", "os.path.dirname":

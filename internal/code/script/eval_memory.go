@@ -120,7 +120,7 @@ func (f *frame) startKey() uint64 {
 // replay returns what a function returned before, if the parameters that it read then have the same values now.
 func (e *evaluator) replay(f *frame) (v value.Value, known bool) {
 	for key := f.startKey(); ; {
-		next, known := e.outcomes[key]
+		next, known := e.outcomes.get(key)
 		if !known || next.parameter == nil {
 			return next.value, known
 		}
@@ -133,15 +133,12 @@ func (e *evaluator) remember(f *frame, result value.Value) {
 	if holdsFrame(result) || slices.ContainsFunc(f.readings, func(r reading) bool { return holdsFrame(r.value) }) {
 		return
 	}
-	if e.outcomes == nil {
-		e.outcomes = map[uint64]outcome{}
-	}
 	key := f.startKey()
 	for _, r := range f.readings {
-		e.outcomes[key] = outcome{parameter: r.parameter, name: r.name}
+		e.outcomes.set(key, outcome{parameter: r.parameter, name: r.name})
 		key = r.after(key)
 	}
-	e.outcomes[key] = outcome{value: result}
+	e.outcomes.set(key, outcome{value: result})
 }
 
 // passedOn is the value that a chain of callers gives a parameter, or else the function whose callers it needs too.
@@ -158,7 +155,7 @@ func (e *evaluator) assumedParameter(index int, d *definition, name string) valu
 		key = value.Mix(value.Mix(key, uint64(f.function.body)), uint64(f.call.paren+f.call.elementsOf.lo)<<1|uint64(min(len(f.call.exportedAs), 1)))
 	}
 	nearest, cuts, wasOpen := min(e.nearest, index), e.cuts, e.needed == nil && e.again
-	switch known, isKnown := e.passedOn[key]; {
+	switch known, isKnown := e.passedOn.get(key); {
 	case isKnown && known.needs == nil:
 		e.nearest = nearest
 		return e.recall(recalled{known.value, passing})
@@ -167,15 +164,12 @@ func (e *evaluator) assumedParameter(index int, d *definition, name string) valu
 	}
 	e.nearest = index
 	v := e.parameterIn(&e.assumed[index], d, name)
-	if e.passedOn == nil {
-		e.passedOn = map[uint64]passedOn{}
-	}
 	switch {
 	case e.nearest < index:
 	case e.cuts == cuts && !holdsFrame(v):
-		e.passedOn[key] = passedOn{value: v}
+		e.passedOn.set(key, passedOn{value: v})
 	case wasOpen && e.needed != nil:
-		e.passedOn[key] = passedOn{needs: e.needed}
+		e.passedOn.set(key, passedOn{needs: e.needed})
 	}
 	e.nearest = min(e.nearest, nearest)
 	return v

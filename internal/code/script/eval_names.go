@@ -133,7 +133,7 @@ func (e *evaluator) member(v value.Value, name string) value.Value {
 	return v.Each(func(one value.Value) value.Value {
 		switch thing := one[0].Thing.(type) {
 		case library:
-			return libraryValue(thing.member(name))
+			return libraryMember(thing, name)
 		case object:
 			return e.within(thing.frame, func() value.Value { return e.property(thing.brace, name) })
 		case instance:

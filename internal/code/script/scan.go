@@ -21,6 +21,7 @@ type followed struct {
 
 func scan(u *unit) []Fact {
 	s := &scanner{evaluator: newEvaluator(u), followed: map[followed]bool{}}
+	s.workspace = u.spare
 	for _, seed := range u.seeds {
 		if u.dialect == Python {
 			s.pythonSeed(int(seed))
@@ -29,11 +30,29 @@ func scan(u *unit) []Fact {
 		}
 	}
 	for i := range s.facts {
-		if f := s.facts[i]; f.Op == Import && f.Target.Text() == "dotenv/config" {
+		if f := &s.facts[i]; f.Op == Import && f.Target.Text() == "dotenv/config" {
 			s.facts = append(s.facts, Fact{Op: ReadFile, Target: dotEnv, Offset: f.Offset})
 		}
 	}
-	return slices.Clone(s.facts)
+	u.spare = s.workspace
+	return inOrder(s.facts)
+}
+
+// inOrder returns a copy of facts, in the order of the file. They are large, so their places are sorted instead.
+func inOrder(facts []Fact) []Fact {
+	if len(facts) == 0 {
+		return nil
+	}
+	places := make([]uint64, 0, 128)
+	for i := range facts {
+		places = append(places, uint64(facts[i].Offset)<<32|uint64(i))
+	}
+	slices.Sort(places)
+	sorted := make([]Fact, len(facts))
+	for i, place := range places {
+		sorted[i] = facts[uint32(place)]
+	}
+	return sorted
 }
 
 func (s *scanner) found(op Op, target value.Value, at int) {

@@ -137,12 +137,22 @@ func (s *scanner) bind(b *binding, name library, members []string, at int) {
 		s.escape(name, at)
 	}
 	s.chainDepth++
-	s.uses(b, func(i int) {
-		if i != at && !s.isDefinition(i) {
+	s.occurrences(b.name, s.inside(b.bracket), func(i int) {
+		// Scopes are the costly part, so they are asked last.
+		if i != at && s.isReference(i) && !s.leadsNowhere(i+1, name) && s.bindingAt(i) == b && !s.isDefinition(i) {
 			s.walk(i, i+1, name)
 		}
 	})
 	s.chainDepth--
+}
+
+// leadsNowhere reports whether token i picks a member of a module from which no effect can be reached.
+func (s *scanner) leadsNowhere(i int, name library) bool {
+	if s.dialect != Python || s.kind(i) != tDot || s.kind(i+1) != tName || name == "os.environ" {
+		return false
+	}
+	member := s.word(i + 1)
+	return member != "then" && member != "bind" && member != "apply" && !name.member(member).isKnown()
 }
 
 // followField follows the uses of "this.name", which holds a library.

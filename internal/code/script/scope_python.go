@@ -191,7 +191,7 @@ func (u *unit) pythonTarget(s span, d definition, declare declarer) {
 			if u.kind(item.lo) == tSpread {
 				item.lo, member = item.lo+1, restPrefix+member
 			}
-			inner.members = append(slices.Clip(d.members), member)
+			inner.members = append(append(u.made.members.take(len(d.members) + 1)[:0], d.members...), member)
 			u.pythonTarget(item, inner, declare)
 		}
 	}
@@ -200,16 +200,6 @@ func (u *unit) pythonTarget(s span, d definition, declare declarer) {
 // pythonImport reads an import statement. It tells each module, with the names taken
 // from it, to imports if that is set, and returns the modules that give all their names.
 func (u *unit) pythonImport(statement span, declare declarer, imports func(module string, names []string)) (stars []string) {
-	dotted := func(s span) string {
-		if s.hi == s.lo+1 {
-			return u.word(s.lo)
-		}
-		var name strings.Builder
-		for i := s.lo; i < s.hi; i++ {
-			name.WriteString(u.word(i))
-		}
-		return name.String()
-	}
 	keyword := u.findWord(statement, "import")
 	if keyword == statement.hi {
 		// In "from . import x" the keyword follows a dot.
@@ -217,20 +207,26 @@ func (u *unit) pythonImport(statement span, declare declarer, imports func(modul
 			keyword++
 		}
 	}
-	from, items := dotted(span{statement.lo + 1, keyword}), span{keyword + 1, statement.hi}
+	from, items := u.dotted(span{statement.lo + 1, keyword}), span{keyword + 1, statement.hi}
 	if u.kind(items.lo) == tParen {
 		items = u.inside(items.lo)
 	}
 	var names []string
-	for _, item := range u.split(items, tComma) {
+	list := u.split(items, tComma)
+	if from != "" && imports != nil {
+		names = make([]string, 0, len(list))
+	}
+	for _, item := range list {
 		as := u.findWord(item, "as")
-		name, d := dotted(span{item.lo, as}), definition{kind: byImport, at: statement.lo, module: from}
+		name, d := u.dotted(span{item.lo, as}), definition{kind: byImport, at: statement.lo, module: from}
 		switch bound := item.hi - 1; {
 		case name == "*":
 			stars = append(stars, from)
 		case from != "":
-			names, d.members = append(names, name), []string{name}
-			declare(bound, d)
+			d.members = append(u.made.members.take(1)[:0], name)
+			if declare(bound, d); imports != nil {
+				names = append(names, name)
+			}
 		default:
 			if d.module = name; as == item.hi {
 				bound, d.module = item.lo, u.word(item.lo)
@@ -244,4 +240,23 @@ func (u *unit) pythonImport(statement span, declare declarer, imports func(modul
 		imports(from, names)
 	}
 	return stars
+}
+
+// dotted returns a module's name without the space that may stand in it.
+func (u *unit) dotted(s span) string {
+	if s.empty() {
+		return ""
+	}
+	length := 0
+	for i := s.lo; i < s.hi; i++ {
+		length += len(u.word(i))
+	}
+	if start := int(u.tokens[s.lo].offset); start+length == int(u.tokens[s.hi-1].offset)+len(u.word(s.hi-1)) {
+		return u.text[start : start+length]
+	}
+	var name strings.Builder
+	for i := s.lo; i < s.hi; i++ {
+		name.WriteString(u.word(i))
+	}
+	return name.String()
 }

@@ -8,7 +8,6 @@
 package script
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/waybill-dev/waybill/internal/code/value"
@@ -102,7 +101,6 @@ func Read(source []byte, dialect Dialect) *Program {
 	defer u.recycle()
 	if p.Problem = u.problem; p.Problem == nil || !p.Problem.TooComplex {
 		p.Facts, p.Problem = scan(u), u.problem
-		slices.SortStableFunc(p.Facts, func(a, b Fact) int { return a.Offset - b.Offset })
 	}
 	return p
 }

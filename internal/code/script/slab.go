@@ -56,12 +56,13 @@ type slabs struct {
 	folded      *slab[[4]recalled]
 	arguments   *slab[argument]
 	readings    *slab[reading]
+	members     *slab[string]
 }
 
 func newSlabs() slabs {
 	return slabs{
 		new(slab[scope]), new(slab[binding]), new(slab[definition]), new(slab[memory]), new(slab[function]),
-		new(slab[frame]), new(slab[call]), new(slab[[4]recalled]), new(slab[argument]), new(slab[reading]),
+		new(slab[frame]), new(slab[call]), new(slab[[4]recalled]), new(slab[argument]), new(slab[reading]), new(slab[string]),
 	}
 }
 
@@ -76,4 +77,5 @@ func (s *slabs) erase() {
 	s.folded.erase()
 	s.arguments.erase()
 	s.readings.erase()
+	s.members.erase()
 }

@@ -80,6 +80,8 @@ type unit struct {
 	calls  []foreignCall
 	made   slabs
 	facts  []Fact
+	// spare is the workspace of the last scan.
+	spare workspace
 	// padded is the source and a NUL, as the library that lexes JavaScript wants it.
 	padded []byte
 }
@@ -111,10 +113,11 @@ func lex(source []byte, dialect Dialect) *unit {
 func (u *unit) recycle() {
 	u.erase()
 	u.made.erase()
+	u.spare.erase()
 	clear(u.facts)
 	*u = unit{
 		tokens: u.tokens[:0], seeds: u.seeds[:0], open: u.open[:0], notebook: u.notebook, made: u.made, facts: u.facts[:0], padded: u.padded[:0],
-		index: nameIndex{u.index.tags[:0], u.index.starts[:0], u.index.tokens[:0]},
+		index: nameIndex{u.index.tags[:0], u.index.starts[:0], u.index.tokens[:0]}, spare: u.spare,
 	}
 	units.Put(u)
 }

@@ -14,13 +14,16 @@ var (
 
 // Concat joins strings, in every combination of their alternatives. Past maxChoices, a value that has several is unknown.
 func Concat(values ...Value) Value {
+	return concat(values, len(values[0]) == 1 && values[0][0].IsPath)
+}
+
+func concat(values []Value, isPath bool) Value {
 	var buffer [12]Part
 	parts, rest := appendFixed(buffer[:0], values)
-	isPath := len(values[0]) == 1 && values[0][0].IsPath
 	if len(rest) == 0 {
 		return ofParts(compact(parts), isPath)
 	}
-	return recall(Key(values...), func() Value {
+	return Recall(mixFlag(Key(values...), 0, isPath), func() Value {
 		out := Empty
 		if isPath {
 			out = emptyPath
@@ -148,11 +151,23 @@ func Join(values []Value, separator Value) Value {
 	case 1:
 		return values[0]
 	}
-	all := append(make([]Value, 0, 16), values[0])
+	return Concat(appendSeparated(make([]Value, 0, 16), values, separator)...)
+}
+
+// JoinPath returns the path object that has some elements.
+func JoinPath(elements []Value) Value {
+	if len(elements) == 0 {
+		return emptyPath
+	}
+	return concat(appendSeparated(make([]Value, 0, 16), elements, Rebased), true)
+}
+
+func appendSeparated(all, values []Value, separator Value) []Value {
+	all = append(all, values[0])
 	for _, v := range values[1:] {
 		all = append(all, separator, v)
 	}
-	return Concat(all...)
+	return all
 }
 
 // Parent returns the folder that holds a path.

@@ -16,8 +16,8 @@ type built struct {
 	value Value
 }
 
-// recall returns what build gives, or what was built lately from the same things. key stands for those.
-func recall(key uint64, build func() Value) Value {
+// Recall returns what build gives, or what was built lately from the same things. key stands for those.
+func Recall(key uint64, build func() Value) Value {
 	known := recent.Load()
 	if known == nil {
 		known = new(builtValues)

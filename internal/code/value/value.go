@@ -139,7 +139,7 @@ func Refer(kind Kind, ref Ref) Value {
 // Then returns a link that goes one step further.
 func (r *Ref) Then(step Step) Value {
 	key := step.mixInto(r.key)
-	return recall(key, func() Value {
+	return Recall(key, func() Value {
 		ref := *r
 		ref.Steps, ref.key = append(slices.Clip(r.Steps), step), key
 		return referring(Link, ref)
