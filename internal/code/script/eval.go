@@ -120,8 +120,14 @@ func (e *evaluator) operators(s span) (found operators) {
 			*at = i
 		}
 	}
-	for i := s.lo; i < s.hi; i = e.next(i) {
-		switch e.kind(i) {
+	for i := s.lo; i < s.hi; i++ {
+		switch t := &e.tokens[i]; kind(t.shape) {
+		case tParen, tSquare, tBrace, tTemplate, tBody:
+			i = int(t.link)
+		case tDot:
+			if e.kind(i+1) == tName {
+				i++
+			}
 		case tComma:
 			first(&found.comma, i)
 		case tQuestion, tArrow, tAssign:
@@ -147,17 +153,39 @@ func (e *evaluator) operators(s span) (found operators) {
 				first(&found.other, i)
 			}
 		case tName:
-			switch keyword := e.keyword(i); {
-			case e.dialect == Python && (keyword == "if" || keyword == "lambda" || keyword == "for"):
+			switch e.operatorWord(i) {
+			case tQuestion:
 				first(&found.branch, i)
-			case e.dialect != Python && (keyword == "as" || keyword == "satisfies") && i > s.lo:
-				first(&found.cast, i)
-			case keyword == "in" || keyword == "instanceof" || e.dialect == Python && (keyword == "is" || keyword == "not"):
+			case tColon:
+				if i > s.lo {
+					first(&found.cast, i)
+				}
+			case tOperator:
 				first(&found.other, i)
 			}
 		}
 	}
 	return found
+}
+
+// operatorWord returns the sign that works as the word at i does: a question mark for a branch, a colon for a type.
+func (u *unit) operatorWord(i int) kind {
+	if u.dialect == Python {
+		switch u.keyword(i) {
+		case "if", "lambda", "for":
+			return tQuestion
+		case "in", "is", "not":
+			return tOperator
+		}
+		return tName
+	}
+	switch u.keyword(i) {
+	case "as", "satisfies":
+		return tColon
+	case "in", "instanceof":
+		return tOperator
+	}
+	return tName
 }
 
 // expr folds the expression in a span.
@@ -168,8 +196,17 @@ func (e *evaluator) expr(s span) value.Value {
 	if e.steps -= 1 + (s.hi-s.lo)/64; e.steps < 0 || e.depth > maxDepth {
 		return e.cutShort()
 	}
+	var v value.Value
 	e.depth++
-	v := e.operation(s)
+	// Most expressions are one token.
+	switch k := e.kind(s.lo); {
+	case s.hi == s.lo+1 && k == tString:
+		v = e.constant(s.lo)
+	case s.hi == s.lo+1 && k == tName && e.dialect == Python:
+		v = e.name(s.lo)
+	default:
+		v = e.operation(s)
+	}
 	if e.depth--; !e.allowance.Admits(v) {
 		return value.Opaque
 	}
@@ -178,7 +215,7 @@ func (e *evaluator) expr(s span) value.Value {
 
 // operation folds an expression by the operator that binds least.
 func (e *evaluator) operation(s span) value.Value {
-	if s.hi == s.lo+1 || e.is(s.lo, "function") || e.is(s.lo, "async") && e.is(s.lo+1, "function") {
+	if s.hi == s.lo+1 || e.dialect != Python && (e.is(s.lo, "function") || e.is(s.lo, "async") && e.is(s.lo+1, "function")) {
 		return e.chain(s)
 	}
 	switch found := e.operators(s); {
@@ -291,7 +328,7 @@ func (e *evaluator) list(s span) value.Value {
 // chain folds an operand with the members, subscripts and calls that follow it.
 func (e *evaluator) chain(s span) value.Value {
 	i := s.lo
-	for e.is(i, "await") || e.is(i, "new") || e.is(i, "async") && e.is(i+1, "function") {
+	for e.is(i, "await") || e.dialect != Python && (e.is(i, "new") || e.is(i, "async") && e.is(i+1, "function")) {
 		i++
 	}
 	v, i := e.operand(i, s.hi)

@@ -115,7 +115,8 @@ func isIteration(method string) bool {
 }
 
 func (u *unit) namedCallers(b *binding, defined int) []*call {
-	var calls []*call
+	// The first place is for the calls of other files.
+	calls := make([]*call, 1, 4)
 	exportedAs, escapes := "", false
 	if b.exported {
 		exportedAs = b.name
@@ -139,7 +140,9 @@ func (u *unit) namedCallers(b *binding, defined int) []*call {
 		}
 	})
 	if exportedAs != "" {
-		calls = slices.Insert(calls, 0, u.made.calls.keep(call{exportedAs: exportedAs}))
+		calls[0] = u.made.calls.keep(call{exportedAs: exportedAs})
+	} else {
+		calls = calls[1:]
 	}
 	if escapes {
 		calls = append(calls, unseenCall)

@@ -10,25 +10,27 @@ import (
 
 // name folds a variable, a keyword or a global.
 func (e *evaluator) name(i int) value.Value {
+	n := e.note(i)
+	if n.known&reachingKnown != 0 {
+		return e.variable(n.reaching, n.binding.name)
+	}
 	word := e.word(i)
 	switch {
-	case word == "null" || word == "undefined" || word == "None":
+	case e.dialect == Python && word == "None", e.dialect != Python && (word == "null" || word == "undefined"):
 		return nil
 	case e.isSelf(i) && e.enclosingClass(i) != 0:
 		return value.Thing(instance{e.enclosingClass(i), e.frame})
 	case word == "__require":
 		return value.Thing(library("require"))
 	}
-	b, n := e.bindingAt(i), e.note(i)
+	b := e.bindingAt(i)
 	if b == nil {
 		if n.value == nil {
 			n.value = e.globalValue(word)
 		}
 		return n.value
 	}
-	if n.learns(reachingKnown) {
-		n.reaching = e.reaching(b, i)
-	}
+	n.reaching, n.known = e.reaching(b, i), n.known|reachingKnown
 	return e.variable(n.reaching, b.name)
 }
 
@@ -45,20 +47,25 @@ func (u *unit) globalValue(name string) value.Value {
 
 // variable folds the definitions of a name.
 func (e *evaluator) variable(definitions []*definition, name string) value.Value {
+	if len(definitions) == 1 && definitions[0].kind < byAppending {
+		return value.Either(nil, e.define(definitions[0], name))
+	}
 	var v value.Value
 	for _, d := range definitions {
 		if d.kind != byAppending && d.kind != byExtending {
 			v = value.Either(v, e.define(d, name))
 		}
 	}
-	added := append(make([]value.Value, 0, 4), v)
+	height := len(e.stack)
+	e.push(v)
 	for _, d := range definitions {
 		switch {
 		case d.kind != byAppending && d.kind != byExtending:
 		case isList(v), !d.rest && d.kind == byAppending:
-			added = append(added, e.define(d, name))
+			e.push(e.define(d, name))
 		}
 	}
+	added := e.pop(height)
 	switch {
 	case len(added) == 1:
 		return v
@@ -181,7 +188,7 @@ func stringMember(a *value.Alt, name string) value.Value {
 	case name == "parent" && (a.IsPath || len(a.Parts) > 1):
 		return asPath(value.Parent(a.Value()))
 	case name == "parents" && a.IsPath:
-		var parents []value.Item
+		parents := make([]value.Item, 0, 8)
 		for v := a.Value(); len(parents) < 8; {
 			v = value.Parent(v)
 			parents = append(parents, value.Item{Value: v})

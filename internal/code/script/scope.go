@@ -100,8 +100,7 @@ func (s *scope) find(name string, hash uint32) *binding {
 }
 
 func (u *unit) declare(s *scope, at int, d definition) *binding {
-	name := u.word(at)
-	h := hash(name)
+	name, h := u.word(at), u.hashAt(at)
 	b := s.find(name, h)
 	if b == nil {
 		b = u.made.bindings.next()
@@ -127,9 +126,12 @@ func (s *scope) add(b *binding) {
 	}
 }
 
+// shortestComprehension is how far apart the brackets of "(x for x in y)" are.
+const shortestComprehension = 6
+
 // scope returns the names of a bracket, or nil for one that cannot declare any.
 func (u *unit) scope(bracket int) *scope {
-	if k := u.kind(bracket); u.dialect != Python && (k == tParen || k == tSquare || k == tTemplate) {
+	if k := u.kind(bracket); k == tTemplate || (k == tParen || k == tSquare) && (u.dialect != Python || u.partner(bracket)-bracket < shortestComprehension) {
 		return nil
 	}
 	n := u.note(bracket)
@@ -229,8 +231,7 @@ func (u *unit) enclosingClass(i int) int {
 
 func (u *unit) isLoop(bracket int) bool {
 	if u.dialect == Python {
-		keyword := u.keyword(u.header(bracket))
-		return u.kind(bracket) == tBody && (keyword == "for" || keyword == "while")
+		return u.kind(bracket) == tBody && (u.is(u.header(bracket), "for") || u.is(u.header(bracket), "while"))
 	}
 	keyword := u.keyword(u.previous(bracket) - 1)
 	return u.is(bracket-1, "do") || u.closes(bracket-1, tParen) && (keyword == "for" || keyword == "while" || keyword == "await")

@@ -37,7 +37,7 @@ func (u *unit) pythonScope(bracket int) *scope {
 	}
 	s := u.made.scopes.keep(scope{bracket: bracket})
 	declare := func(name int, d definition) {
-		if !slices.Contains(s.outer, u.word(name)) {
+		if s.outer == nil || !slices.Contains(s.outer, u.word(name)) {
 			u.declare(s, name, d).exported = bracket == 0
 		}
 	}
@@ -84,6 +84,10 @@ func (u *unit) pythonBlock(block int, s *scope, declare declarer) {
 	for lo, end := block+1, u.partner(block); lo < end; {
 		statement, assigns := u.pythonStatement(span{lo, end})
 		lo = statement.hi + 1
+		if assigns == 1 && u.kind(statement.lo) == tName && u.kind(statement.lo+1) == tAssign {
+			declare(statement.lo, definition{at: statement.hi, source: span{statement.lo + 2, statement.hi}})
+			continue
+		}
 		if u.is(statement.lo, "async") {
 			statement.lo++
 		}
@@ -111,7 +115,7 @@ func (u *unit) pythonBlock(block int, s *scope, declare declarer) {
 			u.pythonAliases(span{head.lo + 1, head.hi}, keyword == "with", body+1, declare)
 		case body > 0:
 			u.pythonWalrus(head, declare)
-		case assigns:
+		case assigns > 0:
 			u.pythonAssignment(head, declare)
 		}
 		if body > 0 {
@@ -120,14 +124,14 @@ func (u *unit) pythonBlock(block int, s *scope, declare declarer) {
 	}
 }
 
-// pythonStatement returns the first statement of a span, and whether it has an assignment at its own level.
-func (u *unit) pythonStatement(s span) (_ span, assigns bool) {
+// pythonStatement returns the first statement of a span, and how many assignments it has at its own level.
+func (u *unit) pythonStatement(s span) (_ span, assigns int) {
 	for i := s.lo; i < s.hi; i++ {
 		switch t := &u.tokens[i]; {
 		case kind(t.shape) == tSemi:
 			return span{s.lo, i}, assigns
 		case kind(t.shape) == tAssign:
-			assigns = true
+			assigns++
 		case kind(t.shape).opens():
 			i = int(t.link)
 		}

@@ -85,7 +85,8 @@ type Program struct {
 
 	source  []byte
 	dialect Dialect
-	lines   func() document.Lines
+	indexed sync.Once
+	lines   document.Lines
 
 	exports parallel.Memo[uint64, value.Value]
 
@@ -96,7 +97,7 @@ type Program struct {
 
 // Read reads a file.
 func Read(source []byte, dialect Dialect) *Program {
-	p := &Program{source: source, dialect: dialect, lines: sync.OnceValue(func() document.Lines { return document.IndexLines(source) })}
+	p := &Program{source: source, dialect: dialect}
 	u := lex(source, dialect)
 	defer u.recycle()
 	if p.Problem = u.problem; p.Problem == nil || !p.Problem.TooComplex {
@@ -113,7 +114,10 @@ func Lex(source []byte, dialect Dialect) int {
 }
 
 // Position returns the line and column of an offset.
-func (p *Program) Position(offset int) (line, column int) { return p.lines().Position(offset) }
+func (p *Program) Position(offset int) (line, column int) {
+	p.indexed.Do(func() { p.lines = document.IndexLines(p.source) })
+	return p.lines.Position(offset)
+}
 
 // Source returns the file's text.
 func (p *Program) Source() []byte { return p.source }

@@ -8,8 +8,11 @@ import (
 // stringAt returns the text of a string token.
 func (u *unit) stringAt(i int) string {
 	text := u.word(i)
-	start := strings.IndexAny(text, `"'`)
-	if start < 0 {
+	start := 0
+	for start < len(text) && text[start] != '"' && text[start] != '\'' {
+		start++
+	}
+	if start == len(text) {
 		return ""
 	}
 	width := 1
@@ -17,7 +20,7 @@ func (u *unit) stringAt(i int) string {
 		width = 3
 	}
 	body := text[start+width : max(len(text)-width, start+width)]
-	if strings.ContainsAny(text[:start], "rR") {
+	if start > 0 && strings.ContainsAny(text[:start], "rR") {
 		return body
 	}
 	return u.unescape(body)
@@ -30,7 +33,7 @@ func (u *unit) textAt(i int) string {
 		return u.unescape(text)
 	}
 	text = strings.ReplaceAll(strings.ReplaceAll(text, "{{", "{"), "}}", "}")
-	if strings.ContainsAny(u.word(u.up(i)), "rR") {
+	if prefix := u.word(u.up(i)); len(prefix) > 1 && strings.ContainsAny(prefix, "rR") {
 		return text
 	}
 	return u.unescape(text)

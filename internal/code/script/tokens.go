@@ -197,8 +197,16 @@ func hash(name string) uint32 {
 	return h ^ h>>15
 }
 
+// hashAt returns the hash of the word at i, which a name's token holds.
+func (u *unit) hashAt(i int) uint32 {
+	if u.kind(i) == tName {
+		return u.tokens[i].link
+	}
+	return hash(u.word(i))
+}
+
 func (u *unit) kind(i int) kind {
-	if i <= 0 || i >= len(u.tokens) {
+	if uint(i) >= uint(len(u.tokens)) || i == 0 {
 		return tEnd
 	}
 	return kind(u.tokens[i].shape)

@@ -83,6 +83,16 @@ func Union(a, b Value) Value {
 
 // Either is Union for "a, or else b", where an empty string is only a way to say "nothing".
 func Either(a, b Value) Value {
+	if len(a)+len(b) < 2 {
+		if len(a) == 0 {
+			return b
+		}
+		return a
+	}
+	return eitherOfSeveral(a, b)
+}
+
+func eitherOfSeveral(a, b Value) Value {
 	both := Union(a, b)
 	if len(both) < 2 || !slices.ContainsFunc(both, (*Alt).isEmpty) {
 		return both
@@ -104,6 +114,5 @@ func (v Value) Without(drop func(*Alt) bool) Value {
 func (a *Alt) isOpaque() bool { return a.key == Opaque[0].key }
 
 func (a *Alt) isEmpty() bool {
-	text, ok := a.Literal()
-	return ok && text == ""
+	return a.length == 0 && a.kinds&^(1<<Text) == 0 && a.list == nil && len(a.Parts) < 2
 }
