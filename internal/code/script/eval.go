@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waybill-dev/waybill/internal/code/reuse"
 	"github.com/waybill-dev/waybill/internal/code/value"
 )
 
@@ -63,19 +64,19 @@ type evaluator struct {
 
 // workspace is the memory that one evaluator hands on to the next.
 type workspace struct {
-	outcomes table[outcome]
+	outcomes reuse.Table[outcome]
 	// assumed holds the callers that a fact is being folded for.
 	assumed []frame
 	// passedOn holds the parameters that were folded for them, and keys are those of the facts that were given for them.
-	passedOn table[passedOn]
+	passedOn reuse.Table[passedOn]
 	keys     []FactKey
 	// stack holds the operands that wait for the rest of their operation.
 	stack []value.Value
 }
 
 func (w *workspace) erase() {
-	w.outcomes.erase()
-	w.passedOn.erase()
+	w.outcomes.Erase()
+	w.passedOn.Erase()
 	clear(w.assumed[:cap(w.assumed)])
 	clear(w.keys[:cap(w.keys)])
 	clear(w.stack[:cap(w.stack)])

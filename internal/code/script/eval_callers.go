@@ -126,7 +126,7 @@ func (u *unit) namedCallers(b *binding, defined int) []*call {
 		switch paren := u.callAfter(i); {
 		case i == defined || u.kind(i+1) == tDot && u.word(i+2) != "call" && u.word(i+2) != "apply" && u.word(i+2) != "bind" && paren == 0:
 		case paren > 0:
-			calls = append(calls, u.made.calls.keep(call{paren: paren}))
+			calls = append(calls, u.made.calls.Keep(call{paren: paren}))
 		case u.is(i-1, "default") || u.kind(i-1) == tAssign && u.word(i-2) == "exports":
 			exportedAs = "default"
 		case u.kind(i-1) == tAssign && u.word(i-4) == "exports":
@@ -140,7 +140,7 @@ func (u *unit) namedCallers(b *binding, defined int) []*call {
 		}
 	})
 	if exportedAs != "" {
-		calls[0] = u.made.calls.keep(call{exportedAs: exportedAs})
+		calls[0] = u.made.calls.Keep(call{exportedAs: exportedAs})
 	} else {
 		calls = calls[1:]
 	}
@@ -168,7 +168,7 @@ func (u *unit) methodCallers(name int) []*call {
 	}
 	u.occurrences(word, where, func(i int) {
 		if paren := u.callAfter(i); paren > 0 && u.kind(i-1) == tDot && (u.isSelf(i-2) || owner != "" && u.is(i-2, owner)) {
-			calls = append(calls, u.made.calls.keep(call{paren: paren}))
+			calls = append(calls, u.made.calls.Keep(call{paren: paren}))
 		}
 	})
 	if len(calls) == 0 || word[0] != '_' && word[0] != '#' && !u.is(name-1, "private") {

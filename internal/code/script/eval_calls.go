@@ -65,9 +65,9 @@ func (f *frame) around(token int) *frame {
 }
 
 func (e *evaluator) callAt(paren int) *call {
-	c := e.made.calls.next()
+	c := e.made.calls.Next()
 	c.paren, c.frame = paren, e.frame
-	c.folded = e.made.folded.next()
+	c.folded = e.made.folded.Next()
 	return c
 }
 
@@ -84,7 +84,7 @@ func (e *evaluator) result(callee closure, c *call) value.Value {
 			}
 		}
 	}
-	f := e.made.frames.keep(frame{
+	f := e.made.frames.Keep(frame{
 		function: function, call: c, outer: callee.frame, covers: span{function.start, e.partner(function.body)},
 		mark: e.newMark(), running: true, inherited: none,
 	})
@@ -116,7 +116,7 @@ func (u *unit) commaSeparated(bracket int) []argument {
 	n := u.note(bracket)
 	if n.learns(argumentsKnown) {
 		spans := u.split(u.inside(bracket), tComma)
-		n.arguments = u.made.arguments.take(len(spans))
+		n.arguments = u.made.arguments.Take(len(spans))
 		for i, s := range spans {
 			a := argument{span: s}
 			if u.kind(s.lo) == tSpread {
@@ -271,7 +271,7 @@ func (e *evaluator) parameterIn(f *frame, d *definition, name string) (v value.V
 		f.inherited, e.oldest = min(f.inherited, e.oldest), none
 		if !slices.ContainsFunc(f.readings, func(r reading) bool { return r.parameter.index == d.index && r.parameter.rest == d.rest }) {
 			if f.readings == nil {
-				f.readings = e.made.readings.take(2)[:0]
+				f.readings = e.made.readings.Take(2)[:0]
 			}
 			f.readings = append(f.readings, reading{d, name, v})
 		}

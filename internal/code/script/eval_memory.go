@@ -51,7 +51,7 @@ type memory struct {
 // define folds a definition, or remembers it.
 func (e *evaluator) define(d *definition, name string) value.Value {
 	if d.memory == nil {
-		d.memory = e.made.memories.next()
+		d.memory = e.made.memories.Next()
 	}
 	in, m := e.frame.around(d.at), d.memory
 	switch {
@@ -120,7 +120,7 @@ func (f *frame) startKey() uint64 {
 // replay returns what a function returned before, if the parameters that it read then have the same values now.
 func (e *evaluator) replay(f *frame) (v value.Value, known bool) {
 	for key := f.startKey(); ; {
-		next, known := e.outcomes.get(key)
+		next, known := e.outcomes.Get(key)
 		if !known || next.parameter == nil {
 			return next.value, known
 		}
@@ -135,10 +135,10 @@ func (e *evaluator) remember(f *frame, result value.Value) {
 	}
 	key := f.startKey()
 	for _, r := range f.readings {
-		e.outcomes.set(key, outcome{parameter: r.parameter, name: r.name})
+		e.outcomes.Set(key, outcome{parameter: r.parameter, name: r.name})
 		key = r.after(key)
 	}
-	e.outcomes.set(key, outcome{value: result})
+	e.outcomes.Set(key, outcome{value: result})
 }
 
 // passedOn is the value that a chain of callers gives a parameter, or else the function whose callers it needs too.
@@ -155,7 +155,7 @@ func (e *evaluator) assumedParameter(index int, d *definition, name string) valu
 		key = value.Mix(value.Mix(key, uint64(f.function.body)), uint64(f.call.paren+f.call.elementsOf.lo)<<1|uint64(min(len(f.call.exportedAs), 1)))
 	}
 	nearest, cuts, wasOpen := min(e.nearest, index), e.cuts, e.needed == nil && e.again
-	switch known, isKnown := e.passedOn.get(key); {
+	switch known, isKnown := e.passedOn.Get(key); {
 	case isKnown && known.needs == nil:
 		e.nearest = nearest
 		return e.recall(recalled{known.value, passing})
@@ -167,9 +167,9 @@ func (e *evaluator) assumedParameter(index int, d *definition, name string) valu
 	switch {
 	case e.nearest < index:
 	case e.cuts == cuts && !holdsFrame(v):
-		e.passedOn.set(key, passedOn{value: v})
+		e.passedOn.Set(key, passedOn{value: v})
 	case wasOpen && e.needed != nil:
-		e.passedOn.set(key, passedOn{needs: e.needed})
+		e.passedOn.Set(key, passedOn{needs: e.needed})
 	}
 	e.nearest = min(e.nearest, nearest)
 	return v

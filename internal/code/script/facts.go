@@ -264,7 +264,7 @@ func (s *scanner) pathMethod(i int) {
 	if s.kind(i+1) != tParen {
 		return
 	}
-	receiver, c := span{s.chainStart(i - 2), i - 1}, s.made.calls.keep(call{paren: i + 1})
+	receiver, c := span{s.chainStart(i - 2), i - 1}, s.made.calls.Keep(call{paren: i + 1})
 	// A string's replace takes two arguments.
 	if name == "replace" && len(s.argumentsOf(c)) != 1 {
 		return

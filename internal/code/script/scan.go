@@ -284,7 +284,7 @@ func (s *scanner) call(start, bracket int, name library) library {
 	if s.kind(bracket-1) == tName {
 		at--
 	}
-	c := s.made.calls.keep(call{paren: bracket})
+	c := s.made.calls.Keep(call{paren: bracket})
 	if s.word(bracket-1) == "call" && s.dialect != Python {
 		c.skipped = 1
 	}

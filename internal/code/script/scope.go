@@ -103,12 +103,12 @@ func (u *unit) declare(s *scope, at int, d definition) *binding {
 	name, h := u.word(at), u.hashAt(at)
 	b := s.find(name, h)
 	if b == nil {
-		b = u.made.bindings.next()
+		b = u.made.bindings.Next()
 		b.name, b.hash, b.bracket, b.definitions = name, h, s.bracket, b.first[:0]
 		s.add(b)
 	}
 	if d.kind != byNothing {
-		b.definitions = append(b.definitions, u.made.definitions.keep(d))
+		b.definitions = append(b.definitions, u.made.definitions.Keep(d))
 	}
 	return b
 }
@@ -297,7 +297,7 @@ func (u *unit) assigns(i int) bool {
 }
 
 func (u *unit) assignment(i int) *definition {
-	d := u.made.definitions.next()
+	d := u.made.definitions.Next()
 	switch {
 	case u.kind(i+1) == tAssign:
 		d.source = u.expression(i + 2)

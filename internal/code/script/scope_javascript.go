@@ -31,7 +31,7 @@ func (u *unit) jsFunction(body int) *function {
 	if u.is(f.start-1, "async") {
 		f.start--
 	}
-	return u.made.functions.keep(f)
+	return u.made.functions.Keep(f)
 }
 
 // bodyOfParameters returns the body of the function whose parameter list a bracket is, or 0.
@@ -103,7 +103,7 @@ func (u *unit) beforeReturnType(end int) int {
 }
 
 func (u *unit) jsScope(bracket int) *scope {
-	s := u.made.scopes.keep(scope{bracket: bracket})
+	s := u.made.scopes.Keep(scope{bracket: bracket})
 	declare := func(name int, d definition) { u.declare(s, name, d) }
 	f := u.function(bracket)
 	if f != nil {

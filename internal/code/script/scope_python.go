@@ -15,14 +15,14 @@ func (u *unit) pythonFunction(body int) *function {
 		for lambda > u.up(body) && !u.is(lambda, "lambda") {
 			lambda = u.previous(lambda)
 		}
-		return u.made.functions.keep(function{body: body, start: lambda, parameters: span{lambda + 1, body}})
+		return u.made.functions.Keep(function{body: body, start: lambda, parameters: span{lambda + 1, body}})
 	}
 	start := u.header(body)
 	paren := u.find(span{start, body}, tParen)
 	if !u.is(start, "def") || paren == body {
 		return nil
 	}
-	f := u.made.functions.keep(function{body: body, start: start, name: start + 1, parameters: u.inside(paren), isMethod: u.isClass(u.up(body))})
+	f := u.made.functions.Keep(function{body: body, start: start, name: start + 1, parameters: u.inside(paren), isMethod: u.isClass(u.up(body))})
 	if u.isSelf(paren + 1) {
 		f.parameters.lo = min(u.find(f.parameters, tComma)+1, f.parameters.hi)
 	}
@@ -35,7 +35,7 @@ func (u *unit) pythonScope(bracket int) *scope {
 	if !isBlock && u.findWord(inside, "for") == inside.hi || isBlock && bracket != 0 && f == nil && !u.isClass(bracket) {
 		return nil
 	}
-	s := u.made.scopes.keep(scope{bracket: bracket})
+	s := u.made.scopes.Keep(scope{bracket: bracket})
 	declare := func(name int, d definition) {
 		if s.outer == nil || !slices.Contains(s.outer, u.word(name)) {
 			u.declare(s, name, d).exported = bracket == 0
@@ -195,7 +195,7 @@ func (u *unit) pythonTarget(s span, d definition, declare declarer) {
 			if u.kind(item.lo) == tSpread {
 				item.lo, member = item.lo+1, restPrefix+member
 			}
-			inner.members = append(append(u.made.members.take(len(d.members) + 1)[:0], d.members...), member)
+			inner.members = append(append(u.made.members.Take(len(d.members) + 1)[:0], d.members...), member)
 			u.pythonTarget(item, inner, declare)
 		}
 	}
@@ -227,7 +227,7 @@ func (u *unit) pythonImport(statement span, declare declarer, imports func(modul
 		case name == "*":
 			stars = append(stars, from)
 		case from != "":
-			d.members = append(u.made.members.take(1)[:0], name)
+			d.members = append(u.made.members.Take(1)[:0], name)
 			if declare(bound, d); imports != nil {
 				names = append(names, name)
 			}

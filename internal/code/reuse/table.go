@@ -1,9 +1,10 @@
-package script
+// Package reuse holds containers that are erased after one file and used again for the next.
+package reuse
 
 import "slices"
 
-// table maps keys that are hashes already. Unlike a map, it is erased at the cost of what it holds, however large it once was.
-type table[V any] struct {
+// Table maps keys that are hashes already. Unlike a map, it is erased at the cost of what it holds, however large it once was.
+type Table[V any] struct {
 	// slots holds numbers of entries, from 1. Its length is a power of two.
 	slots   []int32
 	entries []tableEntry[V]
@@ -14,7 +15,7 @@ type tableEntry[V any] struct {
 	value V
 }
 
-func (t *table[V]) slot(key uint64) *int32 {
+func (t *Table[V]) slot(key uint64) *int32 {
 	for i := key; ; i++ {
 		if slot := &t.slots[i&uint64(len(t.slots)-1)]; *slot == 0 || t.entries[*slot-1].key == key {
 			return slot
@@ -22,7 +23,8 @@ func (t *table[V]) slot(key uint64) *int32 {
 	}
 }
 
-func (t *table[V]) get(key uint64) (value V, found bool) {
+// Get returns what a key is set to.
+func (t *Table[V]) Get(key uint64) (value V, found bool) {
 	if len(t.slots) > 0 {
 		if number := *t.slot(key); number > 0 {
 			return t.entries[number-1].value, true
@@ -31,7 +33,8 @@ func (t *table[V]) get(key uint64) (value V, found bool) {
 	return value, false
 }
 
-func (t *table[V]) set(key uint64, value V) {
+// Set sets a key, and reports whether it was missing.
+func (t *Table[V]) Set(key uint64, value V) (isNew bool) {
 	if 2*len(t.entries) >= len(t.slots) {
 		size := max(64, 4*len(t.slots))
 		t.slots = slices.Grow(t.slots[:0], size)[:size]
@@ -40,15 +43,18 @@ func (t *table[V]) set(key uint64, value V) {
 			*t.slot(t.entries[i].key) = int32(i + 1)
 		}
 	}
-	if slot := t.slot(key); *slot > 0 {
+	slot := t.slot(key)
+	if *slot > 0 {
 		t.entries[*slot-1].value = value
-	} else {
-		t.entries = append(t.entries, tableEntry[V]{key, value})
-		*slot = int32(len(t.entries))
+		return false
 	}
+	t.entries = append(t.entries, tableEntry[V]{key, value})
+	*slot = int32(len(t.entries))
+	return true
 }
 
-func (t *table[V]) erase() {
+// Erase empties the table and keeps its memory.
+func (t *Table[V]) Erase() {
 	clear(t.entries)
 	t.slots, t.entries = t.slots[:0], t.entries[:0]
 }
