@@ -104,9 +104,9 @@ func (f *Follower) Runs(scope Scope, runs []host.Run) Result {
 			s.dir = value.InSnapshot(run.Dir)
 		}
 		// The variables are set together, so none of them sees another.
-		env := map[string]value.Value{}
+		env := s.env.clone(len(run.Env))
 		for name, text := range run.Env {
-			env[name] = s.hostValue(text, scope, true)
+			env.set(name, s.hostValue(text, scope, true))
 		}
 		s.env = env
 		switch {

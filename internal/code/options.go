@@ -21,14 +21,14 @@ type flag struct {
 // parseOptions reads arguments among which options may stand anywhere. valued lists the options that take a value.
 func parseOptions(args []value.Value, valued string) options {
 	given := leadingOptions(args, valued)
-	if given.has("--") || !slices.ContainsFunc(given.operands, isOption) {
+	if given.ended() || !slices.ContainsFunc(given.operands, isOption) {
 		given.operands = slices.Clip(given.operands)
 		return given
 	}
 	for args, given.operands = given.operands, make([]value.Value, 0, len(args)); len(args) > 0; {
 		given.operands = append(given.operands, args[0])
 		more := leadingOptions(args[1:], valued)
-		if given.flags, args = append(given.flags, more.flags...), more.operands; more.has("--") {
+		if given.flags, args = append(given.flags, more.flags...), more.operands; more.ended() {
 			given.operands = append(given.operands, args...)
 			break
 		}
@@ -39,7 +39,7 @@ func parseOptions(args []value.Value, valued string) options {
 // leadingOptions reads options up to the first operand, as a program does that starts another.
 func leadingOptions(args []value.Value, valued string) options {
 	var given options
-	for len(args) > 0 && isOption(args[0]) && !given.has("--") {
+	for len(args) > 0 && isOption(args[0]) && !given.ended() {
 		arg, text := args[0], args[0].Prefix()
 		args = args[1:]
 		take := func(name string, attached value.Value) {
@@ -87,6 +87,9 @@ func isOption(arg value.Value) bool {
 		return !strings.HasPrefix(a.Prefix(), "-") || a.Prefix() == "-" && len(a.Parts) == 1
 	})
 }
+
+// ended reports whether the last option says that no more follow.
+func (o options) ended() bool { return len(o.flags) > 0 && o.flags[len(o.flags)-1].name == "--" }
 
 // has reports whether any of the options in a list was given.
 func (o options) has(names string) bool {

@@ -171,7 +171,7 @@ func (c invocation) pythonMain(name value.Value, args []value.Value) value.Value
 }
 
 func (c invocation) ownPythonMain(stem string, args []value.Value) bool {
-	for _, folder := range []value.Value{c.dir, value.Concat(c.dir, value.String("/src")), c.env["PYTHONPATH"]} {
+	for _, folder := range []value.Value{c.dir, value.Concat(c.dir, value.String("/src")), c.env.values["PYTHONPATH"]} {
 		for _, end := range []string{".py", "/__main__.py"} {
 			file := value.Concat(folder, value.String("/"+stem+end))
 			if c.bases != nil && !c.isShipped(file) {

@@ -31,16 +31,12 @@ type setting struct {
 	root    string
 	project bool
 	dir     value.Value
-	// env holds the variables whose values the package sets.
-	env map[string]value.Value
+	env     environment
 }
 
 // key returns a number that is equal for equal settings.
 func (s setting) key() uint64 {
-	var env uint64
-	for name, v := range s.env {
-		env += value.MixText(value.Key(v), name)
-	}
+	env := s.env.key
 	if s.project {
 		env++
 	}
@@ -88,7 +84,7 @@ func (s *scene) variable(name string) value.Value {
 
 // knownVariable returns a variable that the package or its host sets.
 func (s *scene) knownVariable(name string) (v value.Value, isKnown bool) {
-	if v, isSet := s.env[name]; isSet {
+	if v, isSet := s.env.values[name]; isSet {
 		return v, true
 	}
 	switch {
@@ -116,11 +112,8 @@ func (s *scene) can(c Identity) {
 	if c.Certainty == evidence.Literal && c.Kind != evidence.Eval {
 		c.From = ""
 	}
-	if s.node.known == nil {
-		s.node.known = map[Key]struct{}{}
-	}
 	key := c.key()
-	if !isNew(s.node.known, key) {
+	if !s.node.drafted().known.Set(uint64(key), struct{}{}) {
 		return
 	}
 	if masked := redact.MaskTokens(c.Target); masked != c.Target {
@@ -132,6 +125,7 @@ func (s *scene) can(c Identity) {
 
 // gap records code that is not followed, once for each file and cause.
 func (s *scene) gap(code reason.Code, detail string) {
+	s.node.drafted().remarks++
 	gap := evidence.Gap{Code: string(code), At: s.at, Detail: redact.MaskTokens(detail)}
 	if !slices.ContainsFunc(s.node.gaps, func(g evidence.Gap) bool {
 		return g.Code == gap.Code && g.At.Path == gap.At.Path && (g.Detail == gap.Detail || g.At == gap.At)
@@ -144,6 +138,7 @@ func (s *scene) gap(code reason.Code, detail string) {
 const maxGaps = 50
 
 func (s *scene) warn(code reason.Code, detail string) {
+	s.node.drafted().remarks++
 	s.node.warnings = append(s.node.warnings, evidence.Warning{Code: string(code), At: s.at, Detail: redact.MaskTokens(detail)})
 }
 
@@ -177,7 +172,7 @@ func (e excerpt) String() string {
 func (s *scene) readsEnv(names value.Value) {
 	for _, a := range names.OrOpaque() {
 		name, isLiteral := a.Literal()
-		_, isSet := s.env[name]
+		_, isSet := s.env.values[name]
 		switch prefix := a.Prefix(); {
 		case isSet || isRootVariable(name) || isProjectVariable(name):
 		case isLiteral && isIdentifier(name):

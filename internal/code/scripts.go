@@ -22,7 +22,7 @@ type launch struct {
 
 // scriptText follows JavaScript or Python that is given as text.
 func (s *scene) scriptText(text string, holes holes, dialect script.Dialect, args []value.Value) {
-	m := s.linked(&module{dialect: dialect, program: script.Read([]byte(text), dialect)}, linkDepth)
+	m := s.linked(&module{dialect: dialect, program: s.programOf(text, dialect)}, linkDepth)
 	s.borrow(m, linkDepth)
 	s.script(launch{m, args, holes})
 }
@@ -255,7 +255,12 @@ func after(args []value.Value, count int) []value.Value {
 	return args
 }
 
+var unknownList = value.List(value.Item{Value: anyArguments, Spread: true})
+
 func listOf(args []value.Value) value.Value {
+	if len(args) == 1 && len(args[0]) == 1 && args[0][0] == anyArguments[0] {
+		return unknownList
+	}
 	items := make([]value.Item, len(args))
 	for i, arg := range args {
 		items[i] = value.Item{Value: arg, Spread: isAnyArguments(arg)}

@@ -91,12 +91,8 @@ func (c *shellCode) follow(parsed parsedShell, stdin value.Value) value.Value {
 }
 
 // at returns the scene at a position. Whoever keeps nothing of it can hand it back with leave.
-func (c *shellCode) at(pos syntax.Pos) (s *scene) {
-	if last := len(c.spare) - 1; last >= 0 {
-		s, c.spare = c.spare[last], c.spare[:last]
-	} else {
-		s = new(scene)
-	}
+func (c *shellCode) at(pos syntax.Pos) *scene {
+	s := c.scenes.take()
 	*s = *c.base
 	s.dir, s.codeLine = c.folder.value, 0
 	line, offset := max(1, int(pos.Line())), min(int(pos.Offset()), len(c.text))
@@ -111,7 +107,16 @@ func (c *shellCode) at(pos syntax.Pos) (s *scene) {
 	return s
 }
 
-func (c *shellCode) leave(s *scene) { c.spare = append(c.spare, s) }
+func (c *shellCode) leave(s *scene) { c.scenes.give(s) }
+
+// kept returns the code for use after the running function has returned and handed back its scene.
+func (c *shellCode) kept() shellCode {
+	kept := *c
+	if len(c.locals) > 0 {
+		kept.base = new(*c.base)
+	}
+	return kept
+}
 
 // hasLines reports whether the lines of the text are lines of a file.
 func (c *shellCode) hasLines() bool { return c.path != "" || c.base.codeLine > 0 }
@@ -253,7 +258,7 @@ func (c *shellCode) compound(command syntax.Command, stdin value.Value) (out val
 		c.loop(command, func() { body(command.Do) })
 	case *syntax.FuncDecl:
 		if command.Name != nil {
-			c.define(command.Name.Value, &shellFunction{code: *c, body: command.Body})
+			c.define(command.Name.Value, &shellFunction{code: c.kept(), body: command.Body})
 		}
 	case *syntax.DeclClause:
 		c.declare(command)
@@ -297,21 +302,44 @@ func (c *shellCode) loop(node syntax.Node, body func()) {
 }
 
 // expansionsIn follows the words in a test or in arithmetic.
-func (c *shellCode) expansionsIn(node syntax.Node) {
-	syntax.Walk(node, func(node syntax.Node) bool {
+func (c *shellCode) expansionsIn(nodes ...syntax.Node) {
+	for _, node := range nodes {
 		switch node := node.(type) {
 		case *syntax.Word:
 			c.skim(node.Parts)
-			return false
+		case *syntax.TestClause:
+			c.expansionsIn(node.X)
+		case *syntax.BinaryTest:
+			c.expansionsIn(node.X, node.Y)
+		case *syntax.UnaryTest:
+			c.expansionsIn(node.X)
+		case *syntax.ParenTest:
+			c.expansionsIn(node.X)
+		case *syntax.ArithmCmd:
+			c.expansionsIn(node.X)
+		case *syntax.LetClause:
+			for _, expression := range node.Exprs {
+				c.expansionsIn(expression)
+			}
+		case *syntax.CStyleLoop:
+			c.expansionsIn(node.Init, node.Cond, node.Post)
 		case *syntax.BinaryArithm:
-			if name, ok := node.X.(*syntax.Word); ok && strings.HasSuffix(node.Op.String(), "=") && isIdentifier(name.Lit()) {
-				c.set(name.Lit(), value.Opaque)
+			if strings.HasSuffix(node.Op.String(), "=") {
+				c.calculates(node.X)
 			}
+			c.expansionsIn(node.X, node.Y)
 		case *syntax.UnaryArithm:
-			if name, ok := node.X.(*syntax.Word); ok && isIdentifier(name.Lit()) {
-				c.set(name.Lit(), value.Opaque)
-			}
+			c.calculates(node.X)
+			c.expansionsIn(node.X)
+		case *syntax.ParenArithm:
+			c.expansionsIn(node.X)
 		}
-		return true
-	})
+	}
+}
+
+// calculates forgets a variable that arithmetic may change.
+func (c *shellCode) calculates(operand syntax.ArithmExpr) {
+	if name, ok := operand.(*syntax.Word); ok && isIdentifier(name.Lit()) {
+		c.set(name.Lit(), value.Opaque)
+	}
 }

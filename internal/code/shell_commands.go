@@ -1,9 +1,7 @@
 package code
 
 import (
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -11,6 +9,12 @@ import (
 	"github.com/waybill-dev/waybill/internal/code/value"
 	"github.com/waybill-dev/waybill/internal/reason"
 )
+
+// expandedWords holds a command's words while it is followed. Whoever keeps the arguments copies them.
+type expandedWords struct {
+	items []value.Item
+	argv  []value.Value
+}
 
 // call follows a simple command.
 func (c *shellCode) call(command *syntax.CallExpr, in input) (out value.Value) {
@@ -27,9 +31,8 @@ func (c *shellCode) call(command *syntax.CallExpr, in input) (out value.Value) {
 		return nil
 	}
 	c.piped = nil
-	words := c.spareWords
-	c.spareWords = nil
-	words = c.appendFields(words[:0], command.Args)
+	words := c.commands.take()
+	words.items = c.appendFields(words.items[:0], command.Args)
 	if c.piped != nil {
 		in = input{value: c.piped}
 	}
@@ -41,26 +44,25 @@ func (c *shellCode) call(command *syntax.CallExpr, in input) (out value.Value) {
 		}
 	}
 	// Code that spans lines, in a here-document or an argument, has lines of its own in the file.
-	for _, word := range command.Args {
-		if plainWord(word) == "" && word.End().Line() > word.Pos().Line() {
-			in.line = word.Pos().Line()
+	if command.End().Line() > command.Pos().Line() {
+		for _, word := range command.Args {
+			if plainWord(word) == "" && word.End().Line() > word.Pos().Line() {
+				in.line = word.Pos().Line()
+			}
 		}
 	}
 	if in.line > 0 && c.hasLines() {
 		s.codeLine = s.at.Line + int(in.line) - int(command.Args[0].Pos().Line())
 	}
-	if len(words) > value.MaxItems || slices.ContainsFunc(words, isSpread) {
-		for _, argv := range value.Vectors(value.List(slices.Clone(words)...)) {
+	isSingle := false
+	if words.argv, isSingle = value.AppendVector(words.argv[:0], words.items); isSingle && len(words.items) <= value.MaxItems {
+		out = c.command(s, slices.Clip(words.argv), in.value)
+	} else {
+		for _, argv := range value.Vectors(value.List(slices.Clone(words.items)...)) {
 			out = value.Either(out, c.command(s, argv, in.value))
 		}
-	} else {
-		argv := make([]value.Value, len(words))
-		for i, word := range words {
-			argv[i] = word.Value.OrOpaque()
-		}
-		c.spareWords = words
-		out = c.command(s, argv, in.value)
 	}
+	c.commands.give(words)
 	c.leave(s)
 	return out
 }
@@ -92,12 +94,6 @@ func isQuotedFormat(word *syntax.Word) bool {
 	return text != "" && text[0] != '-'
 }
 
-func (s *scene) setEnv(name string, v value.Value) {
-	env := map[string]value.Value{}
-	maps.Copy(env, s.env)
-	env[name], s.env = v, env
-}
-
 // command follows a function, a command of the shell's own or a program.
 func (c *shellCode) command(s *scene, argv []value.Value, stdin value.Value) (out value.Value) {
 	if len(argv) == 0 {
@@ -110,10 +106,10 @@ func (c *shellCode) command(s *scene, argv []value.Value, stdin value.Value) (ou
 		return out
 	}
 	name, args := argv[0].Text(), argv[1:]
-	for _, f := range c.functions[name] {
-		out = value.Either(out, c.invoke(f, s, args, stdin))
-	}
-	if len(c.functions[name]) > 0 {
+	if definitions := c.functions[name]; len(definitions) > 0 {
+		for _, f := range definitions {
+			out = value.Either(out, c.invoke(f, s, args, stdin))
+		}
 		return out
 	}
 	switch name {
@@ -127,14 +123,14 @@ func (c *shellCode) command(s *scene, argv []value.Value, stdin value.Value) (ou
 		return c.evaluate(s, joined(listOf(args)), stdin)
 	case "trap":
 		if action := nth(args, 0); len(args) > 1 && !strings.HasPrefix(action.Prefix(), "-") {
-			kept := new(*s)
-			c.trap(func() { c.evaluate(kept, action, stdin) })
+			code, at := c.kept(), new(*s)
+			c.trap(func() { code.evaluate(at, action, stdin) })
 		}
 	case "builtin":
 		return c.command(s, args, stdin)
 	default:
 		if !c.setsVariables(name, args, stdin) {
-			return s.run(argv, stdin)
+			return s.runOnce(argv, stdin)
 		}
 	}
 	return nil
@@ -149,9 +145,9 @@ func (c *shellCode) setsVariables(name string, args []value.Value, stdin value.V
 	}
 	switch name {
 	case "shift":
-		count, err := strconv.Atoi(nth(args, 0).Text())
+		count, isNumber := number(nth(args, 0).Text())
 		c.set("@", c.eachArguments(func(rest []value.Value) value.Value {
-			if len(args) > 0 && err != nil {
+			if len(args) > 0 && !isNumber {
 				return listOf(unknownArguments)
 			}
 			return listOf(after(rest, max(count, 1)))
@@ -286,7 +282,7 @@ func (c *shellCode) assign(assign *syntax.Assign) {
 // declare follows local, export, declare and their like.
 func (c *shellCode) declare(clause *syntax.DeclClause) {
 	exports := clause.Variant.Value == "export"
-	isLocal := c.locals != nil && oneOf(clause.Variant.Value, "local declare typeset")
+	isLocal := len(c.locals) > 0 && oneOf(clause.Variant.Value, "local declare typeset")
 	for _, assign := range clause.Args {
 		if assign.Name == nil {
 			flags := c.word(assign.Value).Text()

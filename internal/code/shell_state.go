@@ -2,6 +2,7 @@ package code
 
 import (
 	"slices"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -11,7 +12,7 @@ import (
 // shellState is what one shell process knows.
 type shellState struct {
 	variables
-	// locals holds what to put back when the current function returns.
+	// locals holds what to put back when the running functions return.
 	locals    []assignment
 	functions map[string][]*shellFunction
 	defined   []*shellFunction
@@ -25,11 +26,35 @@ type shellState struct {
 	// piped is what the latest process substitution prints.
 	piped     value.Value
 	allowance value.Allowance
-	// spare and spareWords hold the memory of commands that have ended.
-	spare      []*scene
-	spareWords []value.Item
-	recent     [64]*value.Alt
+	*shellMemory
 }
+
+// shellMemory is what one command or shell leaves for the next to use.
+type shellMemory struct {
+	scenes   spares[scene]
+	commands spares[expandedWords]
+	vector   []value.Value
+	literals [512]*value.Alt
+}
+
+// spares holds what was handed back, as it was then.
+type spares[T any] []*T
+
+func (s *spares[T]) take() *T {
+	last := len(*s) - 1
+	if last < 0 {
+		return new(T)
+	}
+	item := (*s)[last]
+	*s = (*s)[:last]
+	return item
+}
+
+func (s *spares[T]) give(item *T) { *s = append(*s, item) }
+
+var shellStates = sync.Pool{New: func() any {
+	return &shellState{variables: variables{byName: map[string]*variable{}}, functions: map[string][]*shellFunction{}, shellMemory: new(shellMemory)}
+}}
 
 type shellFunction struct {
 	code    shellCode
@@ -39,7 +64,7 @@ type shellFunction struct {
 }
 
 func newShellState(s *scene, self value.Value, args []value.Value) *shellState {
-	state := &shellState{variables: variables{byName: make(map[string]*variable, 8), undo: make([]assignment, 0, 16)}}
+	state, _ := shellStates.Get().(*shellState)
 	state.folder, state.arguments = state.slot("PWD"), state.slot("@")
 	state.folder.value, state.arguments.value, state.slot("0").value = s.dir, listOf(args), self.OrOpaque()
 	return state
@@ -47,9 +72,6 @@ func newShellState(s *scene, self value.Value, args []value.Value) *shellState {
 
 // define adds a function. Definitions in different branches all stay.
 func (state *shellState) define(name string, f *shellFunction) {
-	if state.functions == nil {
-		state.functions = map[string][]*shellFunction{}
-	}
 	if !slices.ContainsFunc(state.functions[name], func(other *shellFunction) bool { return other.body == f.body }) {
 		const most = 4
 		state.functions[name] = append(state.functions[name][max(0, len(state.functions[name])-most+1):], f)
@@ -70,16 +92,19 @@ func (state *shellState) invoke(f *shellFunction, from *scene, args []value.Valu
 	}
 	code := f.code
 	if from != nil {
-		code.base = code.base.with(func(s *scene) { s.via, s.depth = from.chain(), from.depth+1 })
+		code.base = state.scenes.take()
+		defer state.scenes.give(code.base)
+		*code.base = *f.code.base
+		code.base.via, code.base.depth = from.chain(), from.depth+1
 	}
-	outer := state.locals
-	f.running, state.locals = true, []assignment{state.arguments.now()}
+	outer := len(state.locals)
+	f.running, state.locals = true, append(state.locals, state.arguments.now())
 	state.put(state.arguments, listOf(args))
 	out := code.statement(f.body, stdin)
-	for _, local := range slices.Backward(state.locals) {
+	for _, local := range slices.Backward(state.locals[outer:]) {
 		state.put(local.variable, local.value)
 	}
-	f.running, state.locals = false, outer
+	f.running, state.locals = false, state.locals[:outer]
 	return out
 }
 
@@ -105,6 +130,7 @@ func (state *shellState) trap(action func()) {
 }
 
 // finish follows traps, and the functions that no call was seen to: a name made at run time can still reach them.
+// The state cannot be used afterwards.
 func (state *shellState) finish() {
 	for sprung := 0; sprung < len(state.traps) || len(state.defined) > 0; {
 		if sprung < len(state.traps) {
@@ -117,5 +143,16 @@ func (state *shellState) finish() {
 		if state.defined = state.defined[:len(state.defined)-1]; f.calls == 0 {
 			state.invoke(f, nil, unknownArguments, fromInput)
 		}
+	}
+	state.recycle()
+}
+
+func (state *shellState) recycle() {
+	// Emptying a map costs what it once held.
+	const mostNames = 1024
+	if len(state.byName)+len(state.functions) <= mostNames {
+		clear(state.functions)
+		*state = shellState{variables: state.erased(), functions: state.functions, locals: state.locals, defined: state.defined, shellMemory: state.shellMemory}
+		shellStates.Put(state)
 	}
 }

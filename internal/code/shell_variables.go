@@ -1,15 +1,16 @@
 package code
 
 import (
-	"maps"
 	"slices"
 
+	"github.com/waybill-dev/waybill/internal/code/reuse"
 	"github.com/waybill-dev/waybill/internal/code/value"
 )
 
 // variables are those of one shell. Its folder and arguments are among them, so that branches merge those too.
 type variables struct {
 	byName            map[string]*variable
+	room              reuse.Slab[variable]
 	folder, arguments *variable
 	// undo holds the earlier values of what has been set, and outcomes what the branches that wait to be merged have set.
 	undo, outcomes []assignment
@@ -18,13 +19,15 @@ type variables struct {
 
 	exported []*variable
 	// env is the environment that was last made for a child.
-	env map[string]value.Value
+	env environment
 }
 
 type variable struct {
 	name       string
 	value      value.Value
 	isExported bool
+	// passed is its value in the environment that was last made.
+	passed value.Value
 
 	// round is the last pass that met it, in which some branches gave it merged.
 	round, branches int
@@ -48,7 +51,7 @@ func (all *variables) get(name string) value.Value {
 func (all *variables) slot(name string) *variable {
 	v := all.byName[name]
 	if v == nil {
-		v = &variable{name: name}
+		v = all.room.Keep(variable{name: name})
 		all.byName[name] = v
 	}
 	return v
@@ -119,24 +122,24 @@ func (all *variables) oneOf(branches int, complete bool, follow func(branch int)
 }
 
 // environment returns the variables that a child process gets from the package. A shell inherits only once.
-func (all *variables) environment(inherited map[string]value.Value) map[string]value.Value {
+func (all *variables) environment(inherited environment) environment {
 	if len(all.exported) == 0 {
 		return inherited
 	}
-	passed := func(v *variable) value.Value {
-		if len(v.value) == 0 {
-			return inherited[v.name]
-		}
-		return v.value
-	}
-	if all.env == nil || slices.ContainsFunc(all.exported, func(v *variable) bool { return !slices.Equal(passed(v), all.env[v.name]) }) {
-		all.env = make(map[string]value.Value, len(inherited)+len(all.exported))
-		maps.Copy(all.env, inherited)
+	if all.env.values == nil || slices.ContainsFunc(all.exported, func(v *variable) bool { return !slices.Equal(v.value, v.passed) }) {
+		all.env = inherited.clone(len(all.exported))
 		for _, v := range all.exported {
-			if len(v.value) > 0 {
-				all.env[v.name] = v.value
+			if v.passed = v.value; len(v.value) > 0 {
+				all.env.set(v.name, v.value)
 			}
 		}
 	}
 	return all.env
+}
+
+// erased returns no variables, in the memory of these.
+func (all *variables) erased() variables {
+	clear(all.byName)
+	all.room.Erase()
+	return variables{byName: all.byName, room: all.room, undo: all.undo[:0], outcomes: all.outcomes[:0], exported: all.exported[:0]}
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -103,15 +105,22 @@ func (c *shellCode) parts(parts []syntax.WordPart, quoted bool) value.Value {
 	case 1:
 		return joined(c.part(parts[0], quoted))
 	}
-	values := make([]value.Value, 0, 8)
+	pieces := make([]value.Piece, 0, 8)
 	for _, part := range parts {
-		values = append(values, joined(c.part(part, quoted)))
+		if lit, ok := part.(*syntax.Lit); ok && len(c.holes) == 0 {
+			pieces = append(pieces, value.Piece{Text: unescape(lit.Value, quoted)})
+		} else {
+			pieces = append(pieces, value.Piece{Value: joined(c.part(part, quoted))})
+		}
 	}
-	return value.Concat(values...)
+	return value.Splice(pieces)
 }
 
 // joined writes lists as their elements with spaces between.
 func joined(v value.Value) value.Value {
+	if len(v) == 1 && !v[0].IsList() {
+		return v
+	}
 	return v.Each(func(one value.Value) value.Value {
 		a := one[0]
 		if !a.IsList() {
@@ -158,7 +167,7 @@ func (c *shellCode) literal(text string) value.Value {
 	if len(c.holes) > 0 || text == "" {
 		return c.holes.fill(text)
 	}
-	recent := &c.recent[(len(text)*31+int(text[0])*7+int(text[len(text)-1]))%len(c.recent)]
+	recent := &c.literals[(len(text)*131+int(text[0])*31+int(text[len(text)/2])*7+int(text[len(text)-1]))%len(c.literals)]
 	if *recent == nil || (*recent).Prefix() != text {
 		*recent = value.String(text)[0]
 	}
@@ -195,7 +204,7 @@ func (c *shellCode) hereDocument(r *syntax.Redirect) value.Value {
 
 // unescape removes backslashes. In double quotes only some have a meaning.
 func unescape(text string, quoted bool) string {
-	if !strings.Contains(text, `\`) {
+	if strings.IndexByte(text, '\\') < 0 {
 		return text
 	}
 	var out strings.Builder
@@ -210,6 +219,9 @@ func unescape(text string, quoted bool) string {
 
 // decodeEscapes reads the escapes of $'…' and of printf.
 func decodeEscapes(text string) string {
+	if strings.IndexByte(text, '\\') < 0 && utf8.ValidString(text) {
+		return text
+	}
 	var out strings.Builder
 	for text != "" {
 		r, multibyte, rest, err := strconv.UnquoteChar(text, '\'')
@@ -286,9 +298,6 @@ func (c *shellCode) variable(name string, pos syntax.Pos) value.Value {
 		return c.arguments.value
 	case name != "" && isDigit(name[0]):
 		index, _ := strconv.Atoi(name)
-		if all := c.arguments.value; len(all) == 1 && index > 0 && index <= len(all[0].Items()) && !slices.ContainsFunc(all[0].Items()[:index], isSpread) {
-			return all[0].Items()[index-1].Value.OrOpaque()
-		}
 		return c.eachArguments(func(args []value.Value) value.Value {
 			if arg := nth(args, index-1); arg != nil {
 				return arg
@@ -299,7 +308,7 @@ func (c *shellCode) variable(name string, pos syntax.Pos) value.Value {
 		return fromArguments
 	case !isIdentifier(name) || shellOwn[name] || strings.Contains(name, marker):
 		return value.Opaque
-	case strings.ToUpper(name) != name && !strings.HasPrefix(name, "npm_") && !strings.HasSuffix(name, "_proxy") && c.base.env[name] == nil:
+	case strings.ContainsFunc(name, unicode.IsLower) && !strings.HasPrefix(name, "npm_") && !strings.HasSuffix(name, "_proxy") && c.base.env.values[name] == nil:
 		return value.Opaque
 	}
 	s := c.at(pos)
@@ -312,8 +321,15 @@ func (c *shellCode) variable(name string, pos syntax.Pos) value.Value {
 }
 
 func (c *shellCode) eachArguments(f func([]value.Value) value.Value) (out value.Value) {
-	for _, args := range value.Vectors(c.arguments.value) {
-		out = value.Either(out, f(args))
+	for _, a := range c.arguments.value {
+		isSingle := false
+		if c.vector, isSingle = value.AppendVector(c.vector[:0], a.Items()); isSingle && a.IsList() {
+			out = value.Either(out, f(c.vector))
+			continue
+		}
+		for _, args := range value.Vectors(a.Value()) {
+			out = value.Either(out, f(args))
+		}
 	}
 	return out
 }
@@ -366,16 +382,25 @@ func (c *shellCode) element(v value.Value, p *syntax.ParamExp) value.Value {
 	}
 	return v.Each(func(one value.Value) value.Value {
 		a := one[0]
-		switch number, err := strconv.Atoi(index); {
+		switch place, isNumber := number(index); {
 		case !a.IsList() || index == "@":
 			return one
 		case index == "*" || p.Param.Value == "*":
 			return joined(one)
-		case err == nil && 0 <= number && number < len(a.Items()) && !slices.ContainsFunc(a.Items()[:number+1], isSpread):
-			return a.Items()[number].Value
+		case isNumber && 0 <= place && place < len(a.Items()) && !slices.ContainsFunc(a.Items()[:place+1], isSpread):
+			return a.Items()[place].Value
 		}
 		return value.Elements(one)
 	}).OrOpaque()
+}
+
+// number reads an integer. Most words are none, which Atoi is slow to say.
+func number(text string) (n int, ok bool) {
+	if text == "" || !isDigit(text[len(text)-1]) {
+		return 0, false
+	}
+	n, err := strconv.Atoi(text)
+	return n, err == nil
 }
 
 func isSpread(item value.Item) bool { return item.Spread }

@@ -2,6 +2,7 @@ package code
 
 import (
 	"context"
+	"slices"
 
 	"github.com/waybill-dev/waybill/evidence"
 	"github.com/waybill-dev/waybill/internal/code/value"
@@ -27,13 +28,7 @@ type node struct {
 	// always holds what the file does whatever its arguments are.
 	always *node
 
-	// known keeps a node that is being made from recording anything twice.
-	known map[Key]struct{}
-}
-
-func (n *node) finished() *node {
-	n.known = nil
-	return n
+	draft *draft
 }
 
 type function struct{ path, name string }
@@ -73,7 +68,7 @@ type startKey struct {
 }
 
 func newStart(s setting, u unit, lang language, args []value.Value) *start {
-	return &start{s, u, lang, args, startKey{u, value.Mix(value.MixText(s.key(), string(lang)), value.Key(args...))}}
+	return &start{s, u, lang, slices.Clone(args), startKey{u, value.Mix(value.MixText(s.key(), string(lang)), value.Key(args...))}}
 }
 
 const (
@@ -113,10 +108,10 @@ type walker struct {
 
 func (f *Follower) walk(from *node) Result {
 	w := &walker{
-		Follower: f, used: map[Key]struct{}{}, seen: map[startKey]bool{}, shared: map[*node]bool{},
+		Follower: f, used: make(map[Key]struct{}, len(from.uses)), seen: map[startKey]bool{}, shared: map[*node]bool{},
 		starts: map[unit]int{}, called: map[function]bool{},
 	}
-	for level := []*visit{{edge: edge{ready: from}}}; len(level) > 0; level, w.next = w.next, nil {
+	for level := []*visit{{edge: edge{ready: from.finished()}}}; len(level) > 0; level, w.next = w.next, nil {
 		w.prepare(level)
 		for _, v := range level {
 			w.gather(v)
@@ -167,6 +162,7 @@ func (f *Follower) node(from *start) *node {
 
 func (w *walker) gather(v *visit) {
 	n := v.ready
+	w.Uses = slices.Grow(w.Uses, len(n.uses))
 	for _, found := range n.uses {
 		if isNew(w.used, found.Key) {
 			w.Uses = append(w.Uses, Use{finding: found, way: v.way})

@@ -172,3 +172,42 @@ func appendSeparated(all, values []Value, separator Value) []Value {
 
 // Parent returns the folder that holds a path.
 func Parent(path Value) Value { return Concat(path, up) }
+
+// Piece is a value, or else some text.
+type Piece struct {
+	Value Value
+	Text  string
+}
+
+// Splice is Concat for pieces, and spares making a value of each text.
+func Splice(pieces []Piece) Value {
+	parts := make([]Part, 0, 12)
+	for _, piece := range pieces {
+		switch len(piece.Value) {
+		case 0:
+			parts = append(parts, Part{Kind: Text, Text: piece.Text})
+		case 1:
+			parts = append(parts, piece.Value[0].stringParts()...)
+		default:
+			return spliceChoices(pieces)
+		}
+	}
+	return ofParts(compact(parts), len(pieces[0].Value) == 1 && pieces[0].Value[0].IsPath)
+}
+
+func spliceChoices(pieces []Piece) Value {
+	key := uint64(len(pieces))
+	for _, piece := range pieces {
+		key = MixText(piece.Value.mixInto(key), piece.Text)
+	}
+	return Recall(key, func() Value {
+		values := make([]Value, 0, 8)
+		for _, piece := range pieces {
+			if len(piece.Value) == 0 {
+				piece.Value = String(piece.Text)
+			}
+			values = append(values, piece.Value)
+		}
+		return Concat(values...)
+	})
+}

@@ -108,3 +108,14 @@ func Vectors(v Value) [][]Value {
 	}
 	return vectors
 }
+
+// AppendVector adds the arguments that some items are. It fails where Vectors is needed: at a list or a choice that is spread.
+func AppendVector(argv []Value, items []Item) (_ []Value, ok bool) {
+	for _, item := range items {
+		if item.Spread && (len(item.Value) != 1 || item.Value[0].IsList()) {
+			return argv, false
+		}
+		argv = append(argv, item.Value.OrOpaque())
+	}
+	return argv, true
+}
