@@ -3,6 +3,7 @@ package code
 import (
 	"sync"
 
+	"github.com/waybill-dev/waybill/evidence"
 	"github.com/waybill-dev/waybill/internal/code/reuse"
 	"github.com/waybill-dev/waybill/internal/code/script"
 	"github.com/waybill-dev/waybill/internal/code/value"
@@ -10,6 +11,7 @@ import (
 
 // draft is what a node remembers while it is being made, so that nothing is recorded or worked out twice.
 type draft struct {
+	// known holds the keys of capabilities, and of the paths that were touched.
 	known reuse.Table[struct{}]
 	// printed holds the output of the commands that were followed, and programs the code that was given as text.
 	printed  reuse.Table[value.Value]
@@ -38,14 +40,22 @@ func (n *node) finished() *node {
 	return n
 }
 
+// canRemember reports whether what is found here holds for the whole node: not in a page, nor where depth may cut it short.
+func (s *scene) canRemember() bool { return s.bases == nil && s.depth <= maxDepth/2 }
+
+// touchedBefore reports whether the same was done to a path already, from the same folder.
+func (s *scene) touchedBefore(kind evidence.CapabilityKind, path *value.Alt) bool {
+	return s.canRemember() && !s.node.drafted().known.Set(value.MixText(value.Key(path.Value(), s.dir), string(kind)), struct{}{})
+}
+
 // runOnce is run for a command that may come again in the same setting, as in a function or a loop.
 // Only a gap, a warning or a declaration is worth recording at a second place.
 func (s *scene) runOnce(argv []value.Value, stdin value.Value) value.Value {
-	if s.declared || s.bases != nil {
+	if s.declared || !s.canRemember() {
 		return s.run(argv, stdin)
 	}
 	d := s.node.drafted()
-	key := value.Mix(value.Mix(value.Key(argv...), value.Key(stdin, s.dir)), s.env.key+uint64(s.depth))
+	key := value.Mix(value.Mix(value.Key(argv...), value.Key(stdin, s.dir)), s.env.key)
 	out, isKnown := d.printed.Get(key)
 	if !isKnown {
 		before := d.remarks

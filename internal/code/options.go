@@ -20,53 +20,74 @@ type flag struct {
 
 // parseOptions reads arguments among which options may stand anywhere. valued lists the options that take a value.
 func parseOptions(args []value.Value, valued string) options {
-	given := leadingOptions(args, valued)
-	if given.ended() || !slices.ContainsFunc(given.operands, isOption) {
+	given := options{operands: args}
+	if given.readFlags(valued) || !slices.ContainsFunc(given.operands, isOption) {
 		given.operands = slices.Clip(given.operands)
 		return given
 	}
-	for args, given.operands = given.operands, make([]value.Value, 0, len(args)); len(args) > 0; {
-		given.operands = append(given.operands, args[0])
-		more := leadingOptions(args[1:], valued)
-		if given.flags, args = append(given.flags, more.flags...), more.operands; more.ended() {
-			given.operands = append(given.operands, args...)
-			break
-		}
+	operands := make([]value.Value, 0, len(given.operands))
+	for ended := false; !ended && len(given.operands) > 0; ended = given.readFlags(valued) {
+		operands, given.operands = append(operands, given.operands[0]), given.operands[1:]
 	}
-	return given
+	return options{given.flags, append(operands, given.operands...)}
 }
 
 // leadingOptions reads options up to the first operand, as a program does that starts another.
 func leadingOptions(args []value.Value, valued string) options {
-	var given options
-	for len(args) > 0 && isOption(args[0]) && !given.ended() {
-		arg, text := args[0], args[0].Prefix()
-		args = args[1:]
-		take := func(name string, attached value.Value) {
-			if attached == nil && oneOf(name, valued) && len(args) > 0 {
-				attached, args = nth(args, 0), after(args, 1)
-			}
-			given.flags = append(given.flags, flag{name, attached})
-		}
+	given := options{operands: args}
+	given.readFlags(valued)
+	return given
+}
+
+// readFlags takes the options with which the operands start, and reports whether "--" ended them.
+func (o *options) readFlags(valued string) (ended bool) {
+	for len(o.operands) > 0 && isOption(o.operands[0]) {
+		arg, text := o.operands[0], o.operands[0].Prefix()
+		o.operands = o.operands[1:]
 		name, _, hasValue := strings.Cut(text, "=")
 		switch isLong := strings.HasPrefix(text, "--") || len(name) > 2 && oneOf(name, valued); {
 		case isLong && hasValue:
-			take(name, arg.After(len(name)+1))
+			o.add(name, arg.After(len(name)+1))
+		case isLong && oneOf(name, valued):
+			o.addWithNext(name)
 		case isLong:
-			take(name, nil)
+			o.add(name, nil)
 		default:
-			for i := 1; i < min(len(text), maxCluster); i++ {
-				if name := shortOption(text[i]); oneOf(name, valued) && arg.Text() != text[:i+1] {
-					take(name, arg.After(i+1))
-					break
-				} else {
-					take(name, nil)
-				}
-			}
+			o.readCluster(arg, valued)
+		}
+		if name == "--" {
+			return true
 		}
 	}
-	given.operands = args
-	return given
+	return false
+}
+
+// readCluster takes letters up to the first that has a value, which is the rest of the word or else the next.
+func (o *options) readCluster(arg value.Value, valued string) {
+	text := arg.Prefix()
+	for i := 1; i < min(len(text), maxCluster); i++ {
+		switch name := shortOption(text[i]); {
+		case !oneOf(name, valued):
+			o.add(name, nil)
+		case arg.Text() == text[:i+1]:
+			o.addWithNext(name)
+		default:
+			o.add(name, arg.After(i+1))
+			return
+		}
+	}
+}
+
+func (o *options) add(name string, v value.Value) {
+	if o.flags == nil {
+		o.flags = make([]flag, 0, min(2+len(o.operands)/2, 8))
+	}
+	o.flags = append(o.flags, flag{name, v})
+}
+
+func (o *options) addWithNext(name string) {
+	o.add(name, nth(o.operands, 0))
+	o.operands = after(o.operands, 1)
 }
 
 const maxCluster = 16
@@ -87,9 +108,6 @@ func isOption(arg value.Value) bool {
 		return !strings.HasPrefix(a.Prefix(), "-") || a.Prefix() == "-" && len(a.Parts) == 1
 	})
 }
-
-// ended reports whether the last option says that no more follow.
-func (o options) ended() bool { return len(o.flags) > 0 && o.flags[len(o.flags)-1].name == "--" }
 
 // has reports whether any of the options in a list was given.
 func (o options) has(names string) bool {

@@ -249,7 +249,7 @@ func relativeTo(root, file string) string {
 func (s *scene) touches(kind evidence.CapabilityKind, v value.Value) {
 	for _, a := range v.OrOpaque() {
 		text, isLiteral := a.Literal()
-		if isLiteral && (text == "" || text == ":memory:" || len(text) == 1 && (isDigit(text[0]) || text == "-")) || isStream(a.Prefix()) {
+		if isLiteral && (text == "" || text == ":memory:" || len(text) == 1 && (isDigit(text[0]) || text == "-")) || isStream(a.Prefix()) || s.touchedBefore(kind, a) {
 			continue
 		}
 		for _, p := range s.appendPlaces(make([]place, 0, 2), a) {

@@ -76,7 +76,7 @@ func (s *scene) run(argv []value.Value, stdin value.Value) (out value.Value) {
 func (c invocation) byName(name string) value.Value {
 	c.name = strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".cmd")
 	known := programs()[c.name]
-	if known == nil {
+	if known == nil && c.name != "" && !isLetter(c.name[len(c.name)-1]) {
 		known = programs()[strings.TrimRight(c.name, "0123456789.")]
 	}
 	// Claude Code puts a plugin's bin folder on the search path.
@@ -95,13 +95,14 @@ func (c invocation) byName(name string) value.Value {
 			return fromProgram
 		}
 	}
-	if name != "" && !shellBuiltins[name] {
+	isBuiltin := shellBuiltins[name]
+	if name != "" && !isBuiltin {
 		c.runsProgram(c.name)
 	}
 	switch {
 	case known != nil:
 		return known(c)
-	case shellBuiltins[name]:
+	case isBuiltin:
 		return nil
 	}
 	return fromProgram

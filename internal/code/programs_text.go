@@ -148,7 +148,18 @@ func runJQ(c invocation) value.Value {
 	return value.Derived(c.input(files))
 }
 
-var formatVerb = lazy.Regexp(`%[-0-9.]*[a-zA-Z]`)
+// cutVerb cuts a format around its first verb, such as "%-8s".
+func cutVerb(format string) (before, after string, found bool) {
+	for i := range len(format) {
+		if format[i] != '%' {
+			continue
+		}
+		if rest := strings.TrimLeft(format[i+1:], "-0123456789."); rest != "" && isLetter(rest[0]) {
+			return format[:i], rest[1:], true
+		}
+	}
+	return format, "", false
+}
 
 // formatted returns what printf prints.
 func formatted(args []value.Value) value.Value {
@@ -156,13 +167,18 @@ func formatted(args []value.Value) value.Value {
 	if !isLiteral {
 		return nth(args, 0).OrOpaque()
 	}
-	pieces := formatVerb().Split(decodeEscapes(format), value.MaxItems)
-	filled := []value.Value{value.String(pieces[0])}
-	for i, piece := range pieces[1:] {
-		filled = append(filled, nth(args, i+1), value.String(piece))
+	pieces, verbs := make([]value.Piece, 0, 8), 0
+	before, rest, found := cutVerb(decodeEscapes(format))
+	for ; found; before, rest, found = cutVerb(rest) {
+		verbs++
+		pieces = append(pieces, value.Piece{Text: before}, value.Piece{Value: nth(args, verbs).OrOpaque()})
+		if verbs == value.MaxItems {
+			before = rest
+			break
+		}
 	}
-	out := value.Concat(filled...)
-	if len(pieces) == 2 && len(args) > 2 {
+	out := value.Splice(append(pieces, value.Piece{Text: before}))
+	if verbs == 1 && len(args) > 2 {
 		// The format is used again for each further argument.
 		return value.Union(out, value.Elements(listOf(args[2:])))
 	}

@@ -212,7 +212,7 @@ func consistsOf(text, punctuation string) bool {
 
 // oneOf reports whether a word is in a list of words separated by spaces.
 func oneOf(word, list string) bool {
-	for at := 0; word != ""; at++ {
+	for at := 0; word != "" && len(word) <= len(list); at++ {
 		found := strings.Index(list[at:], word)
 		if found < 0 {
 			break

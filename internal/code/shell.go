@@ -291,49 +291,51 @@ func (c *shellCode) loop(node syntax.Node, body func()) {
 		c.set("@", listOf(unknownArguments))
 	}
 	isOutermost, before := !c.looping, len(c.undo)
-	c.looping = true
+	if c.looping = true; isOutermost {
+		c.loops++
+	}
 	c.perhaps(body)
-	if isOutermost && slices.ContainsFunc(c.undo[before:], func(earlier assignment) bool {
-		return len(earlier.value) > 0 && len(earlier.variable.value) > len(earlier.value)
-	}) {
+	if isOutermost && c.needsAnotherRound(c.undo[before:]) {
 		c.perhaps(body)
 	}
 	c.looping = !isOutermost
 }
 
 // expansionsIn follows the words in a test or in arithmetic.
-func (c *shellCode) expansionsIn(nodes ...syntax.Node) {
-	for _, node := range nodes {
-		switch node := node.(type) {
-		case *syntax.Word:
-			c.skim(node.Parts)
-		case *syntax.TestClause:
-			c.expansionsIn(node.X)
-		case *syntax.BinaryTest:
-			c.expansionsIn(node.X, node.Y)
-		case *syntax.UnaryTest:
-			c.expansionsIn(node.X)
-		case *syntax.ParenTest:
-			c.expansionsIn(node.X)
-		case *syntax.ArithmCmd:
-			c.expansionsIn(node.X)
-		case *syntax.LetClause:
-			for _, expression := range node.Exprs {
-				c.expansionsIn(expression)
-			}
-		case *syntax.CStyleLoop:
-			c.expansionsIn(node.Init, node.Cond, node.Post)
-		case *syntax.BinaryArithm:
-			if strings.HasSuffix(node.Op.String(), "=") {
-				c.calculates(node.X)
-			}
-			c.expansionsIn(node.X, node.Y)
-		case *syntax.UnaryArithm:
-			c.calculates(node.X)
-			c.expansionsIn(node.X)
-		case *syntax.ParenArithm:
-			c.expansionsIn(node.X)
+func (c *shellCode) expansionsIn(node syntax.Node) {
+	switch node := node.(type) {
+	case *syntax.Word:
+		c.skim(node.Parts)
+	case *syntax.TestClause:
+		c.expansionsIn(node.X)
+	case *syntax.BinaryTest:
+		c.expansionsIn(node.X)
+		c.expansionsIn(node.Y)
+	case *syntax.UnaryTest:
+		c.expansionsIn(node.X)
+	case *syntax.ParenTest:
+		c.expansionsIn(node.X)
+	case *syntax.ArithmCmd:
+		c.expansionsIn(node.X)
+	case *syntax.LetClause:
+		for _, expression := range node.Exprs {
+			c.expansionsIn(expression)
 		}
+	case *syntax.CStyleLoop:
+		c.expansionsIn(node.Init)
+		c.expansionsIn(node.Cond)
+		c.expansionsIn(node.Post)
+	case *syntax.BinaryArithm:
+		if strings.HasSuffix(node.Op.String(), "=") {
+			c.calculates(node.X)
+		}
+		c.expansionsIn(node.X)
+		c.expansionsIn(node.Y)
+	case *syntax.UnaryArithm:
+		c.calculates(node.X)
+		c.expansionsIn(node.X)
+	case *syntax.ParenArithm:
+		c.expansionsIn(node.X)
 	}
 }
 

@@ -34,7 +34,12 @@ type shellMemory struct {
 	scenes   spares[scene]
 	commands spares[expandedWords]
 	vector   []value.Value
-	literals [512]*value.Alt
+	literals [256]literal
+}
+
+type literal struct {
+	text string
+	*value.Alt
 }
 
 // spares holds what was handed back, as it was then.
@@ -103,6 +108,7 @@ func (state *shellState) invoke(f *shellFunction, from *scene, args []value.Valu
 	out := code.statement(f.body, stdin)
 	for _, local := range slices.Backward(state.locals[outer:]) {
 		state.put(local.variable, local.value)
+		local.variable.setIn = local.setIn
 	}
 	f.running, state.locals = false, state.locals[:outer]
 	return out

@@ -10,12 +10,15 @@ import (
 // variables are those of one shell. Its folder and arguments are among them, so that branches merge those too.
 type variables struct {
 	byName            map[string]*variable
+	recent            [128]*variable
 	room              reuse.Slab[variable]
 	folder, arguments *variable
 	// undo holds the earlier values of what has been set, and outcomes what the branches that wait to be merged have set.
 	undo, outcomes []assignment
 	// round numbers the passes over those lists.
 	round int
+	// loops counts the outermost loops that have begun.
+	loops int
 
 	exported []*variable
 	// env is the environment that was last made for a child.
@@ -26,6 +29,8 @@ type variable struct {
 	name       string
 	value      value.Value
 	isExported bool
+	// setIn is the last loop that has surely set it by now, and readIn the last that read it before that.
+	setIn, readIn int
 	// passed is its value in the environment that was last made.
 	passed value.Value
 
@@ -37,19 +42,29 @@ type variable struct {
 type assignment struct {
 	variable *variable
 	value    value.Value
+	setIn    int
 }
 
-func (v *variable) now() assignment { return assignment{v, v.value} }
+func (v *variable) now() assignment { return assignment{v, v.value, v.setIn} }
 
 func (all *variables) get(name string) value.Value {
-	if v := all.byName[name]; v != nil {
-		return v.value
+	v := all.slot(name)
+	if v.setIn != all.loops {
+		v.readIn = all.loops
 	}
-	return nil
+	return v.value
+}
+
+func (all *variables) find(name string) *variable {
+	recent := &all.recent[roughHash(name)%uint8(len(all.recent))]
+	if *recent == nil || (*recent).name != name {
+		*recent = all.byName[name]
+	}
+	return *recent
 }
 
 func (all *variables) slot(name string) *variable {
-	v := all.byName[name]
+	v := all.find(name)
 	if v == nil {
 		v = all.room.Keep(variable{name: name})
 		all.byName[name] = v
@@ -57,7 +72,11 @@ func (all *variables) slot(name string) *variable {
 	return v
 }
 
-func (all *variables) set(name string, to value.Value) { all.put(all.slot(name), to) }
+func (all *variables) set(name string, to value.Value) {
+	v := all.slot(name)
+	all.put(v, to)
+	v.setIn = all.loops
+}
 
 func (all *variables) put(v *variable, to value.Value) {
 	all.undo, v.value = append(all.undo, v.now()), to
@@ -86,7 +105,7 @@ func (all *variables) branch(f func()) {
 		if v.round != all.round {
 			v.round, all.outcomes = all.round, append(all.outcomes, v.now())
 		}
-		v.value = earlier.value
+		v.value, v.setIn = earlier.value, earlier.setIn
 	}
 	all.undo = all.undo[:start]
 }
@@ -119,6 +138,16 @@ func (all *variables) oneOf(branches int, complete bool, follow func(branch int)
 		outcome.variable.branches = 0
 	}
 	all.outcomes = all.outcomes[:waiting]
+}
+
+// needsAnotherRound reports whether a loop gave a variable more values, and used an earlier value of one that it changed.
+func (all *variables) needsAnotherRound(changes []assignment) bool {
+	return slices.ContainsFunc(changes, func(earlier assignment) bool {
+		return len(earlier.value) > 0 && len(earlier.variable.value) > len(earlier.value)
+	}) && slices.ContainsFunc(changes, func(earlier assignment) bool {
+		v := earlier.variable
+		return (v.readIn == all.loops || v.isExported || v == all.folder || v == all.arguments) && !slices.Equal(v.value, earlier.value)
+	})
 }
 
 // environment returns the variables that a child process gets from the package. A shell inherits only once.

@@ -67,7 +67,7 @@ func (c *shellCode) skim(parts []syntax.WordPart) {
 		case *syntax.ParamExp:
 			if part.Param == nil || part.Excl || part.Index != nil || part.Slice != nil || part.Repl != nil || part.Exp != nil {
 				c.parameter(part)
-			} else if name := part.Param.Value; name != "" && !isDigit(name[0]) {
+			} else if name := part.Param.Value; name != "" && !isDigit(name[0]) && len(c.slot(name).value) == 0 {
 				c.variable(name, part.Pos())
 			}
 		default:
@@ -167,11 +167,19 @@ func (c *shellCode) literal(text string) value.Value {
 	if len(c.holes) > 0 || text == "" {
 		return c.holes.fill(text)
 	}
-	recent := &c.literals[(len(text)*131+int(text[0])*31+int(text[len(text)/2])*7+int(text[len(text)-1]))%len(c.literals)]
-	if *recent == nil || (*recent).Prefix() != text {
-		*recent = value.String(text)[0]
+	recent := &c.literals[roughHash(text)]
+	if recent.text != text {
+		*recent = literal{text, value.String(text)[0]}
 	}
-	return (*recent).Value()
+	return recent.Value()
+}
+
+// roughHash picks the place of a text in a cache, where a collision costs little.
+func roughHash(text string) uint8 {
+	if text == "" {
+		return 0
+	}
+	return uint8(len(text))*131 + text[0]*31 + text[len(text)/2]*7 + text[len(text)-1]
 }
 
 // outputOf follows commands in a subshell whose output is read.
