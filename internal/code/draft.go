@@ -22,20 +22,29 @@ type draft struct {
 
 var drafts = sync.Pool{New: func() any { return new(draft) }}
 
+func newDraft() *draft {
+	d, _ := drafts.Get().(*draft)
+	return d
+}
+
+func (d *draft) discard() {
+	d.known.Erase()
+	d.printed.Erase()
+	d.programs.Erase()
+	drafts.Put(d)
+}
+
 func (n *node) drafted() *draft {
 	if n.draft == nil {
-		n.draft, _ = drafts.Get().(*draft)
+		n.draft = newDraft()
 	}
 	return n.draft
 }
 
 func (n *node) finished() *node {
-	if d := n.draft; d != nil {
-		d.known.Erase()
-		d.printed.Erase()
-		d.programs.Erase()
+	if n.draft != nil {
+		n.draft.discard()
 		n.draft = nil
-		drafts.Put(d)
 	}
 	return n
 }

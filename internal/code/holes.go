@@ -46,17 +46,17 @@ func (h holes) fill(text string) value.Value {
 	if len(h) == 0 || !strings.Contains(text, marker) {
 		return value.String(text)
 	}
-	pieces := strings.Split(text, marker)
-	out := append(make([]value.Value, 0, 8), value.String(pieces[0]))
-	for _, piece := range pieces[1:] {
+	start, marked, _ := strings.Cut(text, marker)
+	out := append(make([]value.Piece, 0, 8), value.Piece{Text: start})
+	for piece := range strings.SplitSeq(marked, marker) {
 		number, rest, _ := strings.Cut(piece, "__")
 		if index, err := strconv.Atoi(number); err == nil && 0 <= index && index < len(h) {
-			out = append(out, h[index], value.String(rest))
+			out = append(out, value.Piece{Value: h[index].OrOpaque()}, value.Piece{Text: rest})
 		} else {
-			out = append(out, value.String(marker+piece))
+			out = append(out, value.Piece{Text: marker + piece})
 		}
 	}
-	return value.Concat(out...)
+	return value.Splice(out)
 }
 
 var markers = lazy.Regexp(marker + `\d+__`)

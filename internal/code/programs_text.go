@@ -117,9 +117,19 @@ func runSed(c invocation) value.Value {
 
 var awkRunsPrograms = lazy.Regexp(`\bsystem\s*\(|\|&?\s*getline|\bprintf?\b[^;{}|]*\|\s*"|"/inet/`)
 
+// awkMayRun spares most programs the pattern.
+func awkMayRun(text string) bool {
+	suspect := strings.Contains(text, "system") || strings.Contains(text, "getline") || strings.Contains(text, "/inet/")
+	for rest, isPiped := text, true; isPiped && !suspect; {
+		_, rest, isPiped = strings.Cut(rest, "|")
+		suspect = strings.HasPrefix(strings.TrimLeft(rest, " \t\n\f\r"), `"`)
+	}
+	return suspect && awkRunsPrograms().MatchString(text)
+}
+
 func runAwk(c invocation) value.Value {
 	given := parseOptions(c.args, "-F -v -f")
-	if text, _ := mark(nth(given.operands, 0).OrOpaque()[0]); given.has("-f") && c.bases == nil || (strings.Contains(text, "system") || strings.Contains(text, "|") || strings.Contains(text, "/inet/")) && awkRunsPrograms().MatchString(text) {
+	if text, _ := mark(nth(given.operands, 0).OrOpaque()[0]); given.has("-f") && c.bases == nil || awkMayRun(text) {
 		c.gap(reason.NoReader, "awk")
 	}
 	return value.Derived(c.input(afterProgram(given, "-f")))

@@ -78,6 +78,9 @@ func (s *scene) doesEach(l launch, wanted func(*fact) bool) {
 			open[f.Function] = append(open[f.Function], f)
 		}
 	}
+	if len(open) == 0 {
+		return
+	}
 	for _, name := range slices.Sorted(maps.Keys(open)) {
 		s.node.uncalled = append(s.node.uncalled, openFunction{function{l.path, name}, sync.OnceValue(func() *node {
 			later, inner := s.with(func(s *scene) { s.node = &node{} }), new(scene)
@@ -211,7 +214,10 @@ func (s *scene) atRunTime(l launch, v value.Value) value.Value {
 		return v
 	}
 	return value.Substitute(v, 1<<value.Text, func(part value.Part) (value.Value, bool) {
-		return l.holes.fill(part.Text), strings.Contains(part.Text, marker)
+		if !strings.Contains(part.Text, marker) {
+			return nil, false
+		}
+		return l.holes.fill(part.Text), true
 	})
 }
 

@@ -116,6 +116,8 @@ func (c *shellCode) parts(parts []syntax.WordPart, quoted bool) value.Value {
 	return value.Splice(pieces)
 }
 
+var space = value.String(" ")
+
 // joined writes lists as their elements with spaces between.
 func joined(v value.Value) value.Value {
 	if len(v) == 1 && !v[0].IsList() {
@@ -132,7 +134,7 @@ func joined(v value.Value) value.Value {
 				words[i] = fromArguments
 			}
 		}
-		return value.Join(words, value.String(" "))
+		return value.Join(words, space)
 	}).OrOpaque()
 }
 
@@ -216,13 +218,19 @@ func unescape(text string, quoted bool) string {
 		return text
 	}
 	var out strings.Builder
-	for i := 0; i < len(text); i++ {
-		if text[i] == '\\' && i+1 < len(text) && (!quoted || strings.IndexByte("$`\"\\", text[i+1]) >= 0) {
-			i++
+	out.Grow(len(text))
+	for {
+		before, rest, _ := strings.Cut(text, `\`)
+		if rest == "" {
+			out.WriteString(text)
+			return out.String()
 		}
-		out.WriteByte(text[i])
+		if out.WriteString(before); quoted && strings.IndexByte("$`\"\\", rest[0]) < 0 {
+			out.WriteByte('\\')
+		}
+		out.WriteByte(rest[0])
+		text = rest[1:]
 	}
-	return out.String()
 }
 
 // decodeEscapes reads the escapes of $'…' and of printf.

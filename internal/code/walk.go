@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/waybill-dev/waybill/evidence"
+	"github.com/waybill-dev/waybill/internal/code/reuse"
 	"github.com/waybill-dev/waybill/internal/code/value"
 	"github.com/waybill-dev/waybill/internal/document"
 	"github.com/waybill-dev/waybill/internal/host"
@@ -97,7 +98,7 @@ func (v *visit) startsOf(u unit) (count int) {
 type walker struct {
 	*Follower
 	Result
-	used    map[Key]struct{}
+	used    *reuse.Table[struct{}]
 	seen    map[startKey]bool
 	shared  map[*node]bool
 	starts  map[unit]int
@@ -107,8 +108,10 @@ type walker struct {
 }
 
 func (f *Follower) walk(from *node) Result {
+	keys := newDraft()
+	defer keys.discard()
 	w := &walker{
-		Follower: f, used: make(map[Key]struct{}, len(from.uses)), seen: map[startKey]bool{}, shared: map[*node]bool{},
+		Follower: f, used: &keys.known, seen: map[startKey]bool{}, shared: map[*node]bool{},
 		starts: map[unit]int{}, called: map[function]bool{},
 	}
 	for level := []*visit{{edge: edge{ready: from.finished()}}}; len(level) > 0; level, w.next = w.next, nil {
@@ -164,7 +167,7 @@ func (w *walker) gather(v *visit) {
 	n := v.ready
 	w.Uses = slices.Grow(w.Uses, len(n.uses))
 	for _, found := range n.uses {
-		if isNew(w.used, found.Key) {
+		if w.used.Set(uint64(found.Key), struct{}{}) {
 			w.Uses = append(w.Uses, Use{finding: found, way: v.way})
 		}
 	}

@@ -14,6 +14,8 @@ import (
 const (
 	// maxFrames stops the parser long before its recursion overflows the stack, which cannot be recovered.
 	maxFrames = 2000
+	// readsPerCheck spaces out the counting of frames, which is slow. The parser reads 1 KB at a time.
+	readsPerCheck = 8
 	// maxLevels bounds long pipelines and sums, which parse in a loop and are walked by recursion.
 	maxLevels = 250_000
 	// maxBytes bounds the memory of the tree.
@@ -61,7 +63,7 @@ type depthGuard struct {
 
 func (g *depthGuard) Read(p []byte) (int, error) {
 	var frame [1]uintptr
-	if g.reads++; g.reads > 2 && runtime.Callers(maxFrames, frame[:]) > 0 {
+	if g.reads++; g.reads%readsPerCheck == 0 && runtime.Callers(maxFrames, frame[:]) > 0 {
 		return 0, ErrTooComplex
 	}
 	return g.source.Read(p)
