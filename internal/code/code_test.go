@@ -152,6 +152,9 @@ func TestBadCodeIsAGap(t *testing.T) {
 	)
 	check(t, evidence.Automatic, inFile("bash", "x.sh"),
 		deep("$(", ")"), "? code-too-complex x.sh",
+		deep("( ", ")"), "? code-too-complex x.sh",
+		strings.Repeat("(", 1<<19), "? code-too-complex x.sh",
+		strings.Repeat("( ", 1500)+"rm /a"+strings.Repeat(" )", 1500), "exec rm; delete /a",
 		strings.Repeat(": | ", 100_000)+"rm /a", "exec rm; delete /a",
 		"rm /a\nif true; then", "exec rm; delete /a; ? syntax-error x.sh:2",
 		`. "$(dirname "$0")/x.sh"; bash "$0" "$@" x; f() { f; f; }; f`, "",

@@ -27,6 +27,9 @@ func TestShell(t *testing.T) {
 		`echo() { rm "$1"; }; echo /a`, "exec rm; delete /a",
 		`export A=/a; node -e 'require("fs").rmSync(process.env.A)'; A=/b; node -e 'require("fs").rmSync(process.env.A)'`, "delete /a; delete /b",
 		`x=/a; if t; then x=/b; elif u; then x=/c; else x=/d; fi; rm $x`, "exec t; exec u; exec rm; delete /b; delete /c; delete /d",
+		`rm "$(printf '%s/%-8s' /a b)" "$(printf /c)"`, "exec rm; delete /a/b; delete /c",
+		`curl -Lk-s -o /a https://a.test`, "exec curl; network a.test; write /a",
+		`rm -f -- -a`, "exec rm; delete ./-a",
 		`ls -la ~/.ssh`, "exec ls; read ~/.ssh",
 		`c="curl -s"; $c https://a.test`, "exec curl; network a.test",
 		`args=(-s); args+=(https://a.test); curl "${args[@]}"`, "exec curl; network a.test",
@@ -180,6 +183,13 @@ func TestAParameterIsNotTheOuterVariableOfItsName(t *testing.T) {
 		start+`function other(p = "/default"): void {}; fs.rmSync(p)`, "delete /outer",
 		start+`function remove(p, file = p + "/x") { fs.rmSync(file) }; remove("/given")`, "delete /given/x",
 	)
+}
+
+func TestAnotherLanguagesKeywordIsAName(t *testing.T) {
+	for _, name := range []string{"new", "null", "undefined", "function"} {
+		check(t, evidence.Automatic, inFile("python3", "x.py"), name+" = '/a'\nopen("+name+")\nopen("+name+".strip() + '/b')", "read /a; read /a/b")
+	}
+	check(t, evidence.Automatic, inFile("node", "x.js"), `const None = "https://a.test"; fetch(None)`, "network a.test")
 }
 
 func TestExpandingATildeInventsNoPath(t *testing.T) {

@@ -284,18 +284,18 @@ func (c *shellCode) loopVariable(loop syntax.Loop) {
 	}
 }
 
-// loop follows a body, and again if it changes a variable that it may have used. Inner loops get one round, which bounds the work.
+// loop follows a body, and again if the next round can differ. Inner loops get one round, which bounds the work.
 func (c *shellCode) loop(node syntax.Node, body func()) {
 	start, end := min(int(node.Pos().Offset()), len(c.text)), min(int(node.End().Offset()), len(c.text))
 	if start < end && bytes.Contains(c.text[start:end], []byte("shift")) {
 		c.set("@", listOf(unknownArguments))
 	}
-	isOutermost, before := !c.looping, len(c.undo)
+	isOutermost, before, declared := !c.looping, len(c.undo), c.declarations()
 	if c.looping = true; isOutermost {
 		c.loops++
 	}
 	c.perhaps(body)
-	if isOutermost && c.needsAnotherRound(c.undo[before:]) {
+	if changes := c.undo[before:]; isOutermost && widens(changes) && (c.usedBefore(changes) || c.declarations() > declared) {
 		c.perhaps(body)
 	}
 	c.looping = !isOutermost

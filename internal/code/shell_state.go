@@ -84,6 +84,11 @@ func (state *shellState) define(name string, f *shellFunction) {
 	}
 }
 
+// declarations counts the exports, functions and traps. Each one changes what the same commands do after it.
+func (state *shellState) declarations() int {
+	return len(state.exported) + len(state.defined) + len(state.traps)
+}
+
 // maxCalls is how many calls of a function are followed with their own arguments. One more stands for all the rest.
 const maxCalls = 40
 

@@ -140,11 +140,16 @@ func (all *variables) oneOf(branches int, complete bool, follow func(branch int)
 	all.outcomes = all.outcomes[:waiting]
 }
 
-// needsAnotherRound reports whether a loop gave a variable more values, and used an earlier value of one that it changed.
-func (all *variables) needsAnotherRound(changes []assignment) bool {
+// widens reports whether some changes gave a variable more values.
+func widens(changes []assignment) bool {
 	return slices.ContainsFunc(changes, func(earlier assignment) bool {
 		return len(earlier.value) > 0 && len(earlier.variable.value) > len(earlier.value)
-	}) && slices.ContainsFunc(changes, func(earlier assignment) bool {
+	})
+}
+
+// usedBefore reports whether the running loop may have used the earlier value of a variable that it changed.
+func (all *variables) usedBefore(changes []assignment) bool {
+	return slices.ContainsFunc(changes, func(earlier assignment) bool {
 		v := earlier.variable
 		return (v.readIn == all.loops || v.isExported || v == all.folder || v == all.arguments) && !slices.Equal(v.value, earlier.value)
 	})

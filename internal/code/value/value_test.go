@@ -91,3 +91,22 @@ func TestChoicesPastTheBoundAreUnknownAndTheTextAfterThemStays(t *testing.T) {
 		t.Errorf("the first alternative is %v", got[0].Parts)
 	}
 }
+
+func TestSpliceAgreesWithConcat(t *testing.T) {
+	text := rapid.StringMatching(`[ab]{0,2}`)
+	rapid.Check(t, func(t *rapid.T) {
+		var pieces []Piece
+		var values []Value
+		for _, texts := range rapid.SliceOfN(rapid.SliceOfN(text, 1, 3), 1, 8).Draw(t, "pieces") {
+			piece, v := Piece{Text: texts[0]}, String(texts[0])
+			if len(texts) > 1 {
+				v = either(texts[1:])
+				piece = Piece{Value: v}
+			}
+			pieces, values = append(pieces, piece), append(values, v)
+		}
+		if Key(Splice(pieces)) != Key(Concat(values...)) {
+			t.Fatal("the strings differ")
+		}
+	})
+}
