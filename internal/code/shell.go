@@ -3,7 +3,6 @@ package code
 import (
 	"bytes"
 	"errors"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -121,39 +120,6 @@ func (c *shellCode) kept() shellCode {
 // hasLines reports whether the lines of the text are lines of a file.
 func (c *shellCode) hasLines() bool { return c.path != "" || c.base.codeLine > 0 }
 
-func (c *shellCode) statements(list []*syntax.Stmt, stdin value.Value) (out value.Value) {
-	for _, statement := range list {
-		out = value.Either(out, c.statement(statement, stdin))
-	}
-	return out
-}
-
-// statement follows a statement and returns what it may print.
-func (c *shellCode) statement(statement *syntax.Stmt, stdin value.Value) value.Value {
-	if statement == nil {
-		return nil
-	}
-	in := input{value: stdin}
-	prints := c.redirect(statement.Redirs, &in)
-	var out value.Value
-	heard := c.heard
-	c.heard = heard && prints
-	switch command := statement.Cmd.(type) {
-	case nil:
-		out = in.value // $(< file)
-	case *syntax.CallExpr:
-		out = c.call(command, in)
-	case *syntax.BinaryCmd:
-		out = c.chain(command, in.value)
-	default:
-		out = c.compound(command, in.value)
-	}
-	if c.heard = heard; !prints || !heard {
-		return nil
-	}
-	return out
-}
-
 // input is what a command reads, and for a here-document the line where that begins.
 type input struct {
 	value value.Value
@@ -197,108 +163,6 @@ func (c *shellCode) redirect(redirects []*syntax.Redirect, in *input) bool {
 		c.leave(s)
 	}
 	return prints
-}
-
-// chain follows a pipeline, or a list joined by && and ||. These can be long, so it does not recurse.
-func (c *shellCode) chain(last *syntax.BinaryCmd, stdin value.Value) value.Value {
-	isPipe := func(b *syntax.BinaryCmd) bool { return b.Op == syntax.Pipe || b.Op == syntax.PipeAll }
-	links := append(make([]*syntax.BinaryCmd, 0, 4), last)
-	for {
-		first := links[len(links)-1].X
-		earlier, ok := first.Cmd.(*syntax.BinaryCmd)
-		if !ok || isPipe(earlier) != isPipe(last) || len(first.Redirs) > 0 {
-			break
-		}
-		links = append(links, earlier)
-	}
-	slices.Reverse(links)
-	heard := c.heard
-	c.heard = heard || isPipe(last)
-	out := c.statement(links[0].X, stdin)
-	for len(links) > 0 && isPipe(last) {
-		c.heard = heard || len(links) > 1
-		out, links = c.statement(links[0].Y, out.OrOpaque()), links[1:]
-	}
-	for len(links) > 0 {
-		c.perhaps(func() {
-			for more := true; more; more = len(links) > 0 && links[0].Op == syntax.AndStmt {
-				out, links = value.Either(out, c.statement(links[0].Y, stdin)), links[1:]
-			}
-		})
-	}
-	return out
-}
-
-func (c *shellCode) compound(command syntax.Command, stdin value.Value) (out value.Value) {
-	body := func(list []*syntax.Stmt) { out = value.Either(out, c.statements(list, stdin)) }
-	switch command := command.(type) {
-	case *syntax.Block:
-		body(command.Stmts)
-	case *syntax.Subshell:
-		c.apart(func() { body(command.Stmts) })
-	case *syntax.IfClause:
-		clauses := make([]*syntax.IfClause, 0, 4)
-		for clause := command; clause != nil; clause = clause.Else {
-			c.statements(clause.Cond, stdin)
-			clauses = append(clauses, clause)
-		}
-		c.oneOf(len(clauses), len(clauses[len(clauses)-1].Cond) == 0, func(i int) { body(clauses[i].Then) })
-	case *syntax.CaseClause:
-		c.skim(command.Word.Parts)
-		for _, item := range command.Items {
-			for _, pattern := range item.Patterns {
-				c.skim(pattern.Parts)
-			}
-		}
-		c.oneOf(len(command.Items), false, func(i int) { body(command.Items[i].Stmts) })
-	case *syntax.WhileClause:
-		c.loop(command, func() { c.statements(command.Cond, stdin); body(command.Do) })
-	case *syntax.ForClause:
-		c.loopVariable(command.Loop)
-		c.loop(command, func() { body(command.Do) })
-	case *syntax.FuncDecl:
-		if command.Name != nil {
-			c.define(command.Name.Value, &shellFunction{code: c.kept(), body: command.Body})
-		}
-	case *syntax.DeclClause:
-		c.declare(command)
-	case *syntax.TimeClause:
-		return c.statement(command.Stmt, stdin)
-	case *syntax.CoprocClause:
-		c.statement(command.Stmt, stdin)
-	default:
-		c.expansionsIn(command)
-	}
-	return out
-}
-
-func (c *shellCode) loopVariable(loop syntax.Loop) {
-	iteration, ok := loop.(*syntax.WordIter)
-	switch {
-	case !ok:
-		c.expansionsIn(loop)
-	case iteration.InPos.IsValid():
-		c.set(iteration.Name.Value, value.Elements(c.fields(iteration.Items)).OrOpaque())
-	default:
-		c.set(iteration.Name.Value, value.Elements(c.arguments.value).OrOpaque())
-	}
-}
-
-// loop follows a body, and again if the next round can differ. Inner loops get one round, which bounds the work.
-func (c *shellCode) loop(node syntax.Node, body func()) {
-	start, end := min(int(node.Pos().Offset()), len(c.text)), min(int(node.End().Offset()), len(c.text))
-	if start < end && bytes.Contains(c.text[start:end], []byte("shift")) {
-		c.set("@", listOf(unknownArguments))
-	}
-	isOutermost, before, declared := !c.looping, len(c.undo), c.declarations()
-	if c.looping = true; isOutermost {
-		c.loops++
-	}
-	c.perhaps(body)
-	if changes := c.undo[before:]; isOutermost && widens(changes) && (c.usedBefore(changes) || c.declarations() > declared) {
-		c.perhaps(body)
-	}
-	c.looping = !isOutermost
 }
 
 // expansionsIn follows the words in a test or in arithmetic.

@@ -38,11 +38,7 @@ func (c *shellCode) call(command *syntax.CallExpr, in input) (out value.Value) {
 	}
 	s := c.at(command.Args[0].Pos())
 	s.env = c.environment(s.env)
-	for _, assign := range command.Assigns {
-		if assign.Name != nil {
-			s.setEnv(assign.Name.Value, c.word(assign.Value))
-		}
-	}
+	hidden := c.assignFor(s, command.Assigns, words.items)
 	// Code that spans lines, in a here-document or an argument, has lines of its own in the file.
 	if command.End().Line() > command.Pos().Line() {
 		for _, word := range command.Args {
@@ -58,20 +54,42 @@ func (c *shellCode) call(command *syntax.CallExpr, in input) (out value.Value) {
 	if words.argv, isSingle = value.AppendVector(words.argv[:0], words.items); isSingle && len(words.items) <= value.MaxItems {
 		out = c.command(s, slices.Clip(words.argv), in.value)
 	} else {
-		for _, argv := range value.Vectors(value.List(slices.Clone(words.items)...)) {
-			out = value.Either(out, c.command(s, argv, in.value))
-		}
+		vectors := value.Vectors(value.List(slices.Clone(words.items)...))
+		c.whichever(len(vectors), func(i int) { out = value.Either(out, c.command(s, vectors[i], in.value)) })
 	}
+	c.restore(hidden)
 	c.commands.give(words)
 	c.leave(s)
 	return out
+}
+
+// assignFor follows the assignments before a command. It returns the variables that they hide from code in this same shell.
+func (c *shellCode) assignFor(s *scene, assigns []*syntax.Assign, words []value.Item) (hidden []assignment) {
+	if len(assigns) == 0 {
+		return nil
+	}
+	staysInShell := len(words) > 0 && slices.ContainsFunc(words[0].Value, func(a *value.Alt) bool {
+		return c.functions[a.Prefix()] != nil || oneOf(a.Prefix(), "eval source .")
+	})
+	for _, assign := range assigns {
+		if assign.Name == nil {
+			continue
+		}
+		name, v := assign.Name.Value, c.word(assign.Value)
+		if s.setEnv(name, v); staysInShell {
+			hidden = append(hidden, c.slot(name).now())
+			c.set(name, v)
+			c.export(name)
+		}
+	}
+	return hidden
 }
 
 // onlyExpands reports whether nothing comes of a command but what expanding its words does.
 func (c *shellCode) onlyExpands(command *syntax.CallExpr) bool {
 	name := plainWord(command.Args[0])
 	switch name {
-	case "[", "test", ":", "true", "false", "exit", "return", "break", "continue":
+	case "[", "test", ":", "true", "false", "exit":
 	case "echo", "printf":
 		if c.heard || name == "printf" && len(command.Args) > 2 && !isQuotedFormat(command.Args[1]) {
 			return false
@@ -100,19 +118,41 @@ func (c *shellCode) command(s *scene, argv []value.Value, stdin value.Value) (ou
 		return nil
 	}
 	if len(argv[0]) > 1 {
-		for _, a := range argv[0] {
-			out = value.Either(out, c.command(s, append([]value.Value{a.Value()}, argv[1:]...), stdin))
-		}
+		c.whichever(len(argv[0]), func(i int) {
+			out = value.Either(out, c.command(s, append([]value.Value{argv[0][i].Value()}, argv[1:]...), stdin))
+		})
 		return out
+	}
+	named := c.functions[argv[0].Text()]
+	if named == nil || len(c.read(named)) == 0 {
+		return c.builtin(s, argv, stdin)
+	}
+	meanings := named.value
+	c.whichever(len(meanings), func(i int) {
+		if f, isFunction := meanings[i].Thing.(*shellFunction); isFunction {
+			out = value.Either(out, c.invoke(f, s, argv[1:], stdin))
+		} else {
+			out = value.Either(out, c.builtin(s, argv, stdin))
+		}
+	})
+	return out
+}
+
+// builtin follows a command of the shell's own, or else a program.
+func (c *shellCode) builtin(s *scene, argv []value.Value, stdin value.Value) value.Value {
+	for len(argv) > 1 && (argv[0].Text() == "builtin" || argv[0].Text() == "command" && oneOf(argv[1].Text(), "builtin cd eval source . trap unset")) {
+		argv = argv[1:]
 	}
 	name, args := argv[0].Text(), argv[1:]
-	if definitions := c.functions[name]; len(definitions) > 0 {
-		for _, f := range definitions {
-			out = value.Either(out, c.invoke(f, s, args, stdin))
-		}
-		return out
-	}
 	switch name {
+	case "break", "continue", "return":
+		if name != "return" && len(args) == 0 {
+			c.jumps.fromLoop++
+		} else {
+			c.jumps.further++
+		}
+	case "alias":
+		c.aliases(s, args)
 	case "cd", "pushd":
 		c.changeFolder(s, parseOptions(args, "").operands)
 	case "popd":
@@ -127,13 +167,21 @@ func (c *shellCode) command(s *scene, argv []value.Value, stdin value.Value) (ou
 			c.trap(func() { code.evaluate(at, action, stdin) })
 		}
 	case "builtin":
-		return c.command(s, args, stdin)
 	default:
 		if !c.setsVariables(name, args, stdin) {
 			return s.runOnce(argv, stdin)
 		}
 	}
 	return nil
+}
+
+// aliases follows what aliases stand for, as for functions that no call was seen to.
+func (c *shellCode) aliases(s *scene, definitions []value.Value) {
+	for _, definition := range definitions {
+		if name, _, defines := strings.Cut(definition.Prefix(), "="); defines {
+			c.subshell(func() { c.evaluate(s, value.Concat(definition.After(len(name)+1), space, fromArguments), fromInput) })
+		}
+	}
 }
 
 // setsVariables follows the commands of the shell that only change its state, and reports whether this is one.
@@ -165,7 +213,15 @@ func (c *shellCode) setsVariables(name string, args []value.Value, stdin value.V
 	case "getopts":
 		setEach(after(args, 1), value.Opaque)
 	case "unset":
-		setEach(parseOptions(args, "").operands, value.Empty)
+		given := parseOptions(args, "")
+		if !given.has("-f") {
+			setEach(given.operands, value.Empty)
+		}
+		for _, name := range given.operands {
+			if !given.has("-v") {
+				c.undefine(name.Text(), given.has("-f"))
+			}
+		}
 	case "printf":
 		if len(args) < 2 || args[0].Text() != "-v" {
 			return false
@@ -203,6 +259,9 @@ func (c *shellCode) source(s *scene, args []value.Value, stdin value.Value) (out
 	if c.sourced == nil {
 		c.sourced = map[string]int{}
 	}
+	// The path may be any one of several files, or each in turn.
+	var read []int
+	jumps := c.jumps
 	for _, e := range s.locate(args[0], languageShell) {
 		if c.sourced[e.Path]++; c.sourced[e.Path] > maxSourced || !e.Readable() {
 			continue
@@ -221,13 +280,17 @@ func (c *shellCode) source(s *scene, args []value.Value, stdin value.Value) (out
 		})
 		out = value.Either(out, c.file(inner, e, stdin))
 		c.set("@", outer)
+		read = append(read, c.moment())
 	}
+	c.mayHaveStopped(read)
+	c.jumps = jumps
 	return out
 }
 
 // evaluate follows text in this same shell.
 func (c *shellCode) evaluate(s *scene, code, stdin value.Value) (out value.Value) {
-	for _, a := range code {
+	c.whichever(len(code), func(i int) {
+		a := code[i]
 		text, holes := mark(a)
 		switch {
 		case s.depth > maxDepth:
@@ -239,7 +302,7 @@ func (c *shellCode) evaluate(s *scene, code, stdin value.Value) (out value.Value
 			inner := &shellCode{shellState: c.shellState, holes: holes, base: s.with(func(s *scene) { s.depth += 4 })}
 			out = value.Either(out, inner.follow(parseShell([]byte(text)), stdin))
 		}
-	}
+	})
 	return out
 }
 

@@ -13,14 +13,18 @@ import (
 type shellState struct {
 	variables
 	// locals holds what to put back when the running functions return.
-	locals    []assignment
-	functions map[string][]*shellFunction
+	locals []assignment
+	// functions holds what the names of commands mean, and defined the functions that may yet have no call.
+	functions map[string]*variable
+	byBody    map[*syntax.Stmt]*shellFunction
 	defined   []*shellFunction
 	// traps holds the actions that wait for the end of the shell.
-	traps []func()
+	traps    []func()
+	trapsSet int
 	// sourced counts how often each file was read in.
-	sourced map[string]int
-	looping bool
+	sourced   map[string]int
+	loopDepth int
+	jumps     jumps
 	// heard is set while something reads what commands print.
 	heard bool
 	// piped is what the latest process substitution prints.
@@ -58,15 +62,11 @@ func (s *spares[T]) take() *T {
 func (s *spares[T]) give(item *T) { *s = append(*s, item) }
 
 var shellStates = sync.Pool{New: func() any {
-	return &shellState{variables: variables{byName: map[string]*variable{}}, functions: map[string][]*shellFunction{}, shellMemory: new(shellMemory)}
+	return &shellState{
+		variables: variables{byName: map[string]*variable{}}, functions: map[string]*variable{},
+		byBody: map[*syntax.Stmt]*shellFunction{}, shellMemory: new(shellMemory),
+	}
 }}
-
-type shellFunction struct {
-	code    shellCode
-	body    *syntax.Stmt
-	calls   int
-	running bool
-}
 
 func newShellState(s *scene, self value.Value, args []value.Value) *shellState {
 	state, _ := shellStates.Get().(*shellState)
@@ -75,54 +75,15 @@ func newShellState(s *scene, self value.Value, args []value.Value) *shellState {
 	return state
 }
 
-// define adds a function. Definitions in different branches all stay.
-func (state *shellState) define(name string, f *shellFunction) {
-	if !slices.ContainsFunc(state.functions[name], func(other *shellFunction) bool { return other.body == f.body }) {
-		const most = 4
-		state.functions[name] = append(state.functions[name][max(0, len(state.functions[name])-most+1):], f)
-		state.defined = append(state.defined, f)
-	}
-}
-
 // declarations counts the exports, functions and traps. Each one changes what the same commands do after it.
 func (state *shellState) declarations() int {
-	return len(state.exported) + len(state.defined) + len(state.traps)
-}
-
-// maxCalls is how many calls of a function are followed with their own arguments. One more stands for all the rest.
-const maxCalls = 40
-
-// invoke follows a call of a function. from is nil if no call is known.
-func (state *shellState) invoke(f *shellFunction, from *scene, args []value.Value, stdin value.Value) value.Value {
-	if f.running || f.calls > maxCalls || from != nil && from.depth > maxDepth {
-		return value.Opaque
-	}
-	if f.calls++; f.calls > maxCalls {
-		args = unknownArguments
-	}
-	code := f.code
-	if from != nil {
-		code.base = state.scenes.take()
-		defer state.scenes.give(code.base)
-		*code.base = *f.code.base
-		code.base.via, code.base.depth = from.chain(), from.depth+1
-	}
-	outer := len(state.locals)
-	f.running, state.locals = true, append(state.locals, state.arguments.now())
-	state.put(state.arguments, listOf(args))
-	out := code.statement(f.body, stdin)
-	for _, local := range slices.Backward(state.locals[outer:]) {
-		state.put(local.variable, local.value)
-		local.variable.setIn = local.setIn
-	}
-	f.running, state.locals = false, state.locals[:outer]
-	return out
+	return len(state.exported) + len(state.defined) + state.trapsSet
 }
 
 // trap follows an action when the shell ends, since it may use variables and functions that are set after it.
 func (state *shellState) trap(action func()) {
-	const mostWaiting = 16
-	if len(state.traps) == mostWaiting {
+	const mostDelayed = 32
+	if state.trapsSet++; state.trapsSet > mostDelayed {
 		state.perhaps(action)
 		return
 	}
@@ -130,8 +91,18 @@ func (state *shellState) trap(action func()) {
 	for _, v := range state.byName {
 		earlier = append(earlier, v.now())
 	}
+	// The trap exists only after the branches that led here, and so do their functions.
+	var certain []*variable
+	for _, name := range state.functions {
+		if !slices.Contains(name.value, neverDefined[0]) {
+			certain = append(certain, name)
+		}
+	}
 	state.traps = append(state.traps, func() {
 		state.apart(func() {
+			for _, name := range certain {
+				state.put(name, name.value.Without(func(a *value.Alt) bool { return a == neverDefined[0] }))
+			}
 			for _, was := range earlier {
 				state.put(was.variable, value.Either(was.value, was.variable.value))
 			}
@@ -140,10 +111,25 @@ func (state *shellState) trap(action func()) {
 	})
 }
 
-// finish follows traps, and the functions that no call was seen to: a name made at run time can still reach them.
-// The state cannot be used afterwards.
+// subshell follows some code in a copy of the shell, to that copy's end.
+func (state *shellState) subshell(f func()) {
+	traps, defined, locals, jumps := len(state.traps), len(state.defined), len(state.locals), state.jumps
+	state.apart(func() {
+		f()
+		state.end(traps, defined)
+	})
+	state.traps, state.locals, state.jumps = state.traps[:traps], state.locals[:locals], jumps
+}
+
+// finish follows the end of the shell. The state cannot be used afterwards.
 func (state *shellState) finish() {
-	for sprung := 0; sprung < len(state.traps) || len(state.defined) > 0; {
+	state.end(0, 0)
+	state.recycle()
+}
+
+// end follows the later traps, and the later functions that no call was seen to: a name made at run time can still reach them.
+func (state *shellState) end(firstTrap, firstFunction int) {
+	for sprung := firstTrap; sprung < len(state.traps) || len(state.defined) > firstFunction; {
 		if sprung < len(state.traps) {
 			sprung++
 			state.traps[sprung-1]()
@@ -155,15 +141,17 @@ func (state *shellState) finish() {
 			state.invoke(f, nil, unknownArguments, fromInput)
 		}
 	}
-	state.recycle()
 }
 
 func (state *shellState) recycle() {
 	// Emptying a map costs what it once held.
 	const mostNames = 1024
-	if len(state.byName)+len(state.functions) <= mostNames {
+	if len(state.byName)+len(state.functions)+len(state.byBody) <= mostNames {
 		clear(state.functions)
-		*state = shellState{variables: state.erased(), functions: state.functions, locals: state.locals, defined: state.defined, shellMemory: state.shellMemory}
+		clear(state.byBody)
+		*state = shellState{
+			variables: state.erased(), functions: state.functions, byBody: state.byBody, locals: state.locals, defined: state.defined, shellMemory: state.shellMemory,
+		}
 		shellStates.Put(state)
 	}
 }

@@ -17,7 +17,7 @@ type variables struct {
 	undo, outcomes []assignment
 	// round numbers the passes over those lists.
 	round int
-	// loops counts the outermost loops that have begun.
+	// loops counts the loops that have begun.
 	loops int
 
 	exported []*variable
@@ -47,8 +47,9 @@ type assignment struct {
 
 func (v *variable) now() assignment { return assignment{v, v.value, v.setIn} }
 
-func (all *variables) get(name string) value.Value {
-	v := all.slot(name)
+func (all *variables) get(name string) value.Value { return all.read(all.slot(name)) }
+
+func (all *variables) read(v *variable) value.Value {
 	if v.setIn != all.loops {
 		v.readIn = all.loops
 	}
@@ -80,6 +81,14 @@ func (all *variables) set(name string, to value.Value) {
 
 func (all *variables) put(v *variable, to value.Value) {
 	all.undo, v.value = append(all.undo, v.now()), to
+}
+
+// restore puts back the values that were hidden for the time of a call.
+func (all *variables) restore(hidden []assignment) {
+	for _, was := range slices.Backward(hidden) {
+		all.put(was.variable, was.value)
+		was.variable.setIn = was.setIn
+	}
 }
 
 func (all *variables) export(name string) {
@@ -118,6 +127,20 @@ func (all *variables) oneOf(branches int, complete bool, follow func(branch int)
 	for i := range branches {
 		all.branch(func() { follow(i) })
 	}
+	all.merge(waiting, branches, complete)
+}
+
+// whichever follows the things that one command may be.
+func (all *variables) whichever(count int, follow func(i int)) {
+	if count == 1 {
+		follow(0)
+	} else {
+		all.oneOf(count, true, follow)
+	}
+}
+
+// merge sets what some branches have added to the outcomes since there were only waiting of them.
+func (all *variables) merge(waiting, branches int, complete bool) {
 	outcomes := all.outcomes[waiting:]
 	all.round++
 	for _, outcome := range outcomes {
@@ -140,19 +163,32 @@ func (all *variables) oneOf(branches int, complete bool, follow func(branch int)
 	all.outcomes = all.outcomes[:waiting]
 }
 
-// widens reports whether some changes gave a variable more values.
-func widens(changes []assignment) bool {
-	return slices.ContainsFunc(changes, func(earlier assignment) bool {
-		return len(earlier.value) > 0 && len(earlier.variable.value) > len(earlier.value)
-	})
+// moment marks the present for mayHaveStopped. It lasts until the running branch ends.
+func (all *variables) moment() int { return len(all.undo) }
+
+// mayHaveStopped adds the values that variables had at some moments, since what came after each may not have run.
+func (all *variables) mayHaveStopped(moments []int) {
+	end := len(all.undo)
+	for _, start := range slices.Backward(moments) {
+		all.round++
+		for _, earlier := range all.undo[start:end] {
+			if v := earlier.variable; v.round != all.round {
+				all.put(v, value.Either(earlier.value, v.value))
+				v.round, v.setIn = all.round, earlier.setIn
+			}
+		}
+		end = start
+	}
 }
 
-// usedBefore reports whether the running loop may have used the earlier value of a variable that it changed.
-func (all *variables) usedBefore(changes []assignment) bool {
+// needsAnotherRound reports whether a loop gave a known variable a new value, and may have used the earlier value of one that it changed.
+func (all *variables) needsAnotherRound(loop int, changes []assignment, declares bool) bool {
 	return slices.ContainsFunc(changes, func(earlier assignment) bool {
+		return len(earlier.value) > 0 && len(value.Union(earlier.value, earlier.variable.value)) > len(earlier.value)
+	}) && (declares || slices.ContainsFunc(changes, func(earlier assignment) bool {
 		v := earlier.variable
-		return (v.readIn == all.loops || v.isExported || v == all.folder || v == all.arguments) && !slices.Equal(v.value, earlier.value)
-	})
+		return (v.readIn >= loop || v.isExported || v == all.folder || v == all.arguments) && !slices.Equal(v.value, earlier.value)
+	}))
 }
 
 // environment returns the variables that a child process gets from the package. A shell inherits only once.

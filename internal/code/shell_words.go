@@ -188,7 +188,7 @@ func roughHash(text string) uint8 {
 func (c *shellCode) outputOf(list []*syntax.Stmt, stdin value.Value) (out value.Value) {
 	heard := c.heard
 	c.heard = true
-	c.apart(func() { out = c.statements(list, stdin) })
+	c.subshell(func() { out = c.statements(list, stdin) })
 	c.heard = heard
 	return out.OrOpaque()
 }

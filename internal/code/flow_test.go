@@ -1,0 +1,55 @@
+package code_test
+
+import (
+	"testing"
+
+	"github.com/waybill-dev/waybill/evidence"
+)
+
+func TestAShellFunctionHidesAProgramOnlyWhereItIsSurelyDefined(t *testing.T) {
+	const removes = "exec rm; delete /a"
+	check(t, evidence.Automatic, inFile("bash", "x.sh"),
+		`rm() { :; }; rm /a`, "",
+		`if :; then rm() { :; }; else rm() { echo; }; fi; rm /a`, "",
+		`if false; then rm() { :; }; fi; rm /a`, removes,
+		`command -v tool || tool() { :; }; tool`, "exec tool",
+		`(rm() { :; }); rm /a`, removes,
+		`rm() { :; } | :; rm /a`, removes,
+		`rm() { :; } & rm /a`, removes,
+		`rm() { :; }; unset -f rm; rm /a`, removes,
+		`rm() { :; }; unset rm; rm /a`, removes,
+		`rm() { :; }; unset -v rm; rm /a`, "",
+		`rm() { :; }; trap 'rm /a' EXIT; unset -f rm`, removes,
+		`f() { rm "$1"; } && f /a`, removes,
+		`if :; then tidy() { rm /a; }; trap tidy EXIT; fi`, removes,
+		`(a() { b; }; b() { rm /a; })`, removes,
+		`cd() { builtin cd "$@"; }; cd /; rm a`, removes,
+		`command eval 'rm /a'`, removes,
+		`alias ls='rm /a'`, removes+"; delete ? from its arguments",
+		`. "${0%/*}/lib.sh"; log; rm /a`+"\n-- lib.sh --\n[ -n \"$loaded\" ] && return\nlog() { :; }\nrm() { :; }", removes,
+	)
+}
+
+func TestAShellVariableHoldsWhatAnyWayThereGaveIt(t *testing.T) {
+	check(t, evidence.Automatic, func(code string) string { return inFile("bash", "x.sh")("x=/a; rm; " + code) },
+		`x=/b | :; rm $x`, "exec rm; delete /a",
+		`: | x=/b; rm $x`, "exec rm; delete /a; delete /b",
+		`x=/b & rm $x`, "exec rm; delete /a",
+		`(trap 'rm $x' EXIT; x=/b)`, "exec rm; delete /a; delete /b",
+		`f() { : && return; x=/b; }; f; rm $x`, "exec rm; delete /a; delete /b",
+		`f() { : && return; x=/b; rm $x; }; f`, "exec rm; delete /b",
+		`f() { return; }; f; x=/b; :; x=/c; (return); x=/d; rm $x`, "exec rm; delete /d",
+		`f() { (local x); x=/b; }; f; rm $x`, "exec rm; delete /b",
+		`f() { rm $x; }; x=/b f; rm $x/c`, "exec rm; delete /b; delete /a/c",
+		`if :; then f() { x=/b; }; else f() { x=/c; }; fi; f; rm $x`, "exec rm; delete /b; delete /c",
+		`if :; then rm $x; elif x=/b; then rm $x/c; fi`, "exec rm; delete /a; delete /b/c",
+		`: || x=/b && rm $x`, "exec rm; delete /a; delete /b",
+		`: && x=/b && rm $x`, "exec rm; delete /b",
+		`case $1 in a) x=/b;& b) rm $x;; esac`, "exec rm; delete /a; delete /b",
+		`case $1 in a) x=/b;; *) x=/c;; esac; rm $x`, "exec rm; delete /b; delete /c",
+		`for i in 1; do x=/b; done; rm $x`, "exec rm; delete /b",
+		`for i in *.c; do x=/b; done; rm $x`, "exec rm; delete /a; delete /b",
+		`for i in 1; do for j in 1; do : && break 2; done; x=/b; done; rm $x`, "exec rm; delete /a; delete /b",
+		`unset -f x; rm $x`, "exec rm; delete /a",
+	)
+}
