@@ -53,3 +53,38 @@ func TestAShellVariableHoldsWhatAnyWayThereGaveIt(t *testing.T) {
 		`unset -f x; rm $x`, "exec rm; delete /a",
 	)
 }
+
+func TestAPythonNameHidesABuiltInOnlyWhereItIsSurelySet(t *testing.T) {
+	check(t, evidence.Automatic, inFile("python3", "x.py"),
+		"def open(p): pass\nopen('/a')", "",
+		"from gui import open\ndef f(): open('/a')", "dependency gui",
+		"def f(t):\n  if t: open = print\n  open('/a')", "",
+		"if False:\n  def open(p): pass\nopen('/a')", "read /a",
+		"if False: eval = None\neval(input())", "eval Python from its input",
+		"def open(p): pass\ndel open\nopen('/a')", "read /a",
+		"open('/a')\ndef open(p): pass", "read /a",
+		"for open in []: pass\nopen('/a')", "read /a",
+		"open = open\nopen('/a')", "read /a",
+		"class A:\n  open('/a')\n  def open(self): pass", "read /a",
+	)
+}
+
+func TestAJavaScriptVariableHoldsWhatAnyWayThereGaveIt(t *testing.T) {
+	const first, both = "network a.test", "network a.test; network b.test"
+	check(t, evidence.Automatic, func(code string) string {
+		return inFile("node", "x.js")("const B = 'https://b.test'; let x = 'https://a.test';\n" + code)
+	},
+		"f(t)\nx = B\nfetch(x)", "network b.test",
+		"if (t)\n  x = B\nfetch(x)", both,
+		"for (;t;)\n  x = B\nfetch(x)", both,
+		"switch (t) { case 1: f(); x = B; break; case 2: fetch(x) }", both,
+		"switch (t) { case 1: f(); x = B; fetch(x); case 2: }", "network b.test",
+		"[x] = [B]; fetch(x)", both,
+		"if (t) [x] = [B]; fetch(x)", both,
+		"({u: [x]} = {u: [B]}); fetch(x)", both,
+		"({x} = o); fetch(x)", first+"; network ?",
+		"for (x of [B]) fetch(x)", both,
+		"o[x] = [B]; o.p[x] = [B]; ({x: y} = {x: B}); fetch(x)", first,
+		"{ const [x] = [B] }; function f({x} = {x: B}) {}; fetch(x)", first,
+	)
+}

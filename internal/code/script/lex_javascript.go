@@ -175,8 +175,11 @@ func continuesLine(word string) bool {
 	return false
 }
 
-// endStatement adds the semicolon that a line break stands for, unless the break is inside parentheses.
+// endStatement adds the semicolon that a line break stands for, unless the break is inside parentheses or before a body.
 func (l *jsLexer) endStatement(offset int) {
+	if l.endsHeader(l.last()) {
+		return
+	}
 	at := len(l.open) - 1
 	for at > 0 && l.kind(int(l.open[at])) == tBody {
 		at--

@@ -98,7 +98,7 @@ func (s *scanner) jsSeed(i int) {
 }
 
 func (s *scanner) global(i int, name library) {
-	if s.bindingAt(i) == nil {
+	if b := s.bindingAt(i); b == nil || (s.kind(i+1) == tParen || s.kind(i-1) == tAssign) && s.mayBeUnset(b, i) {
 		s.walk(i, i+1, name)
 	}
 }

@@ -1,7 +1,5 @@
 package script
 
-import "slices"
-
 // scope holds the names that one bracket declares.
 type scope struct {
 	bracket int
@@ -22,14 +20,16 @@ type binding struct {
 	name    string
 	hash    uint32
 	earlier *binding
-	// bracket is the scope that it lives in.
-	bracket     int
-	definitions []*definition
+	// bracket is the scope that it lives in, and declaredAt the last token that declares it.
+	bracket, declaredAt int
+	definitions         []*definition
 	// first is room for the one definition that most have.
 	first [1]*definition
 	// assignmentsFound is set once definitions holds the later assignments too.
 	assignmentsFound bool
 	exported         bool
+	// isDeleted is known once deletionsFound.
+	isDeleted, deletionsFound bool
 }
 
 type definitionKind int
@@ -107,7 +107,7 @@ func (u *unit) declare(s *scope, at int, d definition) *binding {
 		b.name, b.hash, b.bracket, b.definitions = name, h, s.bracket, b.first[:0]
 		s.add(b)
 	}
-	if d.kind != byNothing {
+	if b.declaredAt = at; d.kind != byNothing {
 		b.definitions = append(b.definitions, u.made.definitions.Keep(d))
 	}
 	return b
@@ -237,6 +237,15 @@ func (u *unit) isLoop(bracket int) bool {
 	return u.is(bracket-1, "do") || u.closes(bracket-1, tParen) && (keyword == "for" || keyword == "while" || keyword == "await")
 }
 
+// endsHeader reports whether token i closes the parenthesis that a JavaScript if, for or while has before its body.
+func (u *unit) endsHeader(i int) bool {
+	if !u.closes(i, tParen) {
+		return false
+	}
+	keyword := u.partner(i) - 1
+	return u.is(keyword, "if") || u.is(keyword, "while") || u.is(keyword, "for") || u.is(keyword, "await") && u.is(keyword-1, "for")
+}
+
 func (u *unit) isSelf(i int) bool {
 	if u.dialect == Python {
 		return u.is(i, "self") || u.is(i, "cls")
@@ -265,97 +274,6 @@ func (u *unit) isReference(i int) bool {
 		return before != tComma && before != tSemi && !before.opens()
 	}
 	return true
-}
-
-// definitions returns every place where a variable gets a value.
-func (u *unit) definitions(b *binding) []*definition {
-	if b.assignmentsFound {
-		return b.definitions
-	}
-	b.assignmentsFound = true
-	declared := make([]int, 0, 16)
-	for _, d := range b.definitions {
-		declared = append(declared, d.source.lo, d.fallback.lo)
-	}
-	slices.Sort(declared)
-	u.occurrences(b.name, u.inside(b.bracket), func(i int) {
-		if _, isDeclared := slices.BinarySearch(declared, i+2); !isDeclared && u.assigns(i) && u.isReference(i) && u.bindingAt(i) == b {
-			b.definitions = append(b.definitions, u.assignment(i))
-		}
-	})
-	return b.definitions
-}
-
-// assigns reports whether the name at i begins a definition.
-func (u *unit) assigns(i int) bool {
-	k := u.kind(i + 1)
-	if k == tDot && u.kind(i+3) == tParen {
-		method := u.word(i + 2)
-		return method == "push" || method == "append" || method == "extend"
-	}
-	return k == tAssign || k == tAddAssign
-}
-
-func (u *unit) assignment(i int) *definition {
-	d := u.made.definitions.Next()
-	switch {
-	case u.kind(i+1) == tAssign:
-		d.source = u.expression(i + 2)
-	case u.kind(i+1) == tAddAssign:
-		d.kind, d.source = byAppending, u.expression(i+2)
-	case u.word(i+2) == "extend":
-		d.kind, d.source = byExtending, u.inside(i+3)
-	default:
-		d.kind, d.source, d.rest = byAppending, span{i + 3, u.next(i + 3)}, true
-	}
-	d.at = d.source.hi
-	return d
-}
-
-// reaching returns the definitions whose value a use can see: the nearest one that
-// always runs before it, those in between, and those that a loop or another function brings.
-func (u *unit) reaching(b *binding, use int) []*definition {
-	all := u.definitions(b)
-	if len(all) < 2 {
-		return all
-	}
-	home := u.enclosingFunction(use)
-	nearest := -1
-	for _, d := range all {
-		if d.at <= use && d.at > nearest && d.kind < byAppending && u.alwaysRuns(d, use) && u.enclosingFunction(d.at) == home {
-			nearest = d.at
-		}
-	}
-	if nearest < 0 {
-		return all
-	}
-	end := use
-	for bracket := u.up(use); bracket > nearest; bracket = u.up(bracket) {
-		if u.isLoop(bracket) {
-			end = u.partner(bracket)
-		}
-	}
-	var visible []*definition
-	for _, d := range all {
-		if nearest <= d.at && d.at <= end || u.enclosingFunction(d.at) != home && d.kind != byParameter {
-			visible = append(visible, d)
-		}
-	}
-	return visible
-}
-
-// alwaysRuns reports whether a definition runs whenever a later use does.
-func (u *unit) alwaysRuns(d *definition, use int) bool {
-	anchor := d.at
-	if !d.source.empty() && d.kind == byExpression {
-		anchor = d.source.lo
-		before := anchor - 3
-		if u.dialect != Python && u.kind(before) != tSemi && u.kind(before) != tBrace && before != 0 && !isDeclarator(u.keyword(before)) {
-			return false
-		}
-	}
-	block := u.up(anchor)
-	return block < use && use < u.partner(block) && u.word(anchor-1) != "||=" && u.word(anchor-1) != "??="
 }
 
 func isDeclarator(keyword string) bool {
