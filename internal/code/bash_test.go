@@ -39,6 +39,7 @@ func (m *scriptMaker) simple(in surroundings) string {
 	choices := []string{
 		m.assignment(), m.assignment(), "rm " + m.word(), "rm " + m.word(), callee + " " + m.word(), m.assignment() + " " + callee + " /given",
 		"eval '" + m.assignment() + "'", "coin" + m.pick(" && ", " || ") + m.assignment() + m.pick(" && ", " || ") + "rm " + m.word(),
+		"if coin; then " + m.assignment() + "; exit; fi",
 	}
 	if in.function != "" {
 		choices = append(choices, "coin && return", m.pick(`x="$1"`, `rm "$1"`))
@@ -89,7 +90,7 @@ for seed in 1 2 3 4 5 6; do (RANDOM=$seed; eval "$0"); done; :`
 	const scripts = 400
 	for seed := range uint64(scripts) {
 		maker := scriptMaker{Rand: rand.New(rand.NewPCG(seed, 0))}
-		script := "x=/x y=/y\n" + maker.list(3, surroundings{}) + "rm $x $y"
+		script := "x=/x y=/y; rm /first\n" + maker.list(3, surroundings{}) + "rm $x $y"
 		reported := strings.Split(findings(t, inFile("bash", "x.sh")(script), evidence.Automatic), "; ")
 		if slices.Contains(reported, "delete ?") {
 			continue

@@ -143,6 +143,7 @@ func TestBadCodeIsAGap(t *testing.T) {
 		deep("`${", "}`"), "? code-too-complex x.js:1",
 		"fetch('https://a.test')\nconst = ;", "network a.test; ? syntax-error x.js:2",
 		"fetch("+strings.Repeat("a + ", 200_000)+"b)", "network ?",
+		"let x; ["+strings.Repeat("x,", 100_000)+"] = list; fetch(x)", "network ?",
 		"import './y.js'\n-- y.js --\nimport './x.js'\nfetch('https://a.test')", "network a.test",
 	)
 	check(t, evidence.Automatic, inFile("python3", "x.py"),
@@ -159,6 +160,8 @@ func TestBadCodeIsAGap(t *testing.T) {
 		"rm /a\nif true; then", "exec rm; delete /a; ? syntax-error x.sh:2",
 		`. "$(dirname "$0")/x.sh"; bash "$0" "$@" x; f() { f; f; }; f`, "",
 		`x='eval "$x"'; eval "$x"`, "? code-too-complex x.sh:1",
+		`x='`+strings.Repeat(`eval "$x"; `, 30)+`'; eval "$x"; rm /a`, "exec rm; delete /a; ? code-too-complex x.sh:1",
+		`export x='`+strings.Repeat(`sh -c "$x"; `, 30)+`'; sh -c "$x"; rm /a`, "exec rm; delete /a; ? code-too-complex x.sh:1",
 	)
 }
 

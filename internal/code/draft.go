@@ -7,6 +7,7 @@ import (
 	"github.com/waybill-dev/waybill/internal/code/reuse"
 	"github.com/waybill-dev/waybill/internal/code/script"
 	"github.com/waybill-dev/waybill/internal/code/value"
+	"github.com/waybill-dev/waybill/internal/reason"
 )
 
 // draft is what a node remembers while it is being made, so that nothing is recorded or worked out twice.
@@ -18,6 +19,8 @@ type draft struct {
 	programs reuse.Table[*script.Program]
 	// remarks counts gaps and warnings, repeated ones too.
 	remarks int
+	// inlined counts the bytes of code that was given as text.
+	inlined int
 }
 
 var drafts = sync.Pool{New: func() any { return new(draft) }}
@@ -31,6 +34,7 @@ func (d *draft) discard() {
 	d.known.Erase()
 	d.printed.Erase()
 	d.programs.Erase()
+	d.remarks, d.inlined = 0, 0
 	drafts.Put(d)
 }
 
@@ -73,6 +77,20 @@ func (s *scene) runOnce(argv []value.Value, stdin value.Value) value.Value {
 		}
 	}
 	return out
+}
+
+// maxInlined bounds the text that one file runs as code. Depth does not, since each level can run the next many times.
+const maxInlined = 16 << 20
+
+// affords counts some code that is given as text, and reports whether it can still be followed. If not, that is a gap.
+func (s *scene) affords(code string) bool {
+	const costOfStarting = 256
+	d := s.node.drafted()
+	if d.inlined += costOfStarting + len(code); d.inlined > maxInlined || s.depth > maxDepth {
+		s.gap(reason.CodeTooComplex, "")
+		return false
+	}
+	return true
 }
 
 // programOf reads code that is given as text.

@@ -217,14 +217,13 @@ const maxDepth = 24
 
 // inline follows code that is given as text.
 func (s *scene) inline(code value.Value, lang language, args []value.Value) value.Value {
-	if s.depth > maxDepth {
-		s.gap(reason.CodeTooComplex, "")
-		return value.Opaque
-	}
 	var out value.Value
 	for _, a := range code.OrOpaque() {
 		inner := s.with(func(s *scene) { s.depth += 2 })
 		text, holes := mark(a)
+		if !s.affords(text) {
+			return value.Opaque
+		}
 		dialect, isScript := lang.dialect()
 		s.evaluatesDownloads(holes, lang)
 		switch {

@@ -293,8 +293,7 @@ func (c *shellCode) evaluate(s *scene, code, stdin value.Value) (out value.Value
 		a := code[i]
 		text, holes := mark(a)
 		switch {
-		case s.depth > maxDepth:
-			s.gap(reason.CodeTooComplex, "")
+		case !s.affords(text):
 		case len(holes) > 0 && !isWritten(a):
 			s.evaluate(a.Value(), languageShell, nil)
 		default:

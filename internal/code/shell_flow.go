@@ -131,14 +131,33 @@ func (c *shellCode) compound(command syntax.Command, stdin value.Value) (out val
 
 // conditional follows an if. Each condition is reached only if those before it failed.
 func (c *shellCode) conditional(clause *syntax.IfClause, stdin value.Value, body func([]*syntax.Stmt)) {
-	waiting, decided, complete := len(c.outcomes), make([]int, 0, 4), false
+	waiting, decided, branches, complete := len(c.outcomes), make([]int, 0, 4), 0, false
 	for ; clause != nil; clause = clause.Else {
 		c.statements(clause.Cond, stdin)
-		c.branch(func() { body(clause.Then) })
+		if c.goesOn(clause.Then, body) {
+			branches++
+		}
 		decided, complete = append(decided, c.moment()), len(clause.Cond) == 0
 	}
 	c.mayHaveStopped(decided)
-	c.merge(waiting, len(decided), complete)
+	c.merge(waiting, branches, complete)
+}
+
+// goesOn follows a branch, and reports whether anything can see what it set: not after an exit without a trap.
+func (c *shellCode) goesOn(list []*syntax.Stmt, body func([]*syntax.Stmt)) bool {
+	waiting, jumps := len(c.outcomes), c.jumps
+	c.branch(func() { body(list) })
+	if len(list) == 0 || !isExit(list[len(list)-1]) || c.jumps != jumps || c.trapsSet > 0 || c.functions["exit"] != nil {
+		return true
+	}
+	c.outcomes = c.outcomes[:waiting]
+	return false
+}
+
+// isExit reports whether a statement surely ends its shell, as it does not if a redirection fails.
+func isExit(statement *syntax.Stmt) bool {
+	call, ok := statement.Cmd.(*syntax.CallExpr)
+	return ok && len(call.Args) > 0 && len(call.Args) <= 2 && plainWord(call.Args[0]) == "exit" && !statement.Background && len(statement.Redirs) == 0
 }
 
 func (c *shellCode) cases(clause *syntax.CaseClause, body func([]*syntax.Stmt)) {
@@ -151,13 +170,15 @@ func (c *shellCode) cases(clause *syntax.CaseClause, body func([]*syntax.Stmt)) 
 		}
 		fallsThrough = fallsThrough || item.Op != syntax.Break
 	}
-	if !fallsThrough {
-		c.oneOf(len(clause.Items), complete, func(i int) { body(clause.Items[i].Stmts) })
-		return
-	}
+	waiting, branches := len(c.outcomes), 0
 	for _, item := range clause.Items {
-		c.perhaps(func() { body(item.Stmts) })
+		if fallsThrough {
+			c.perhaps(func() { body(item.Stmts) })
+		} else if c.goesOn(item.Stmts, body) {
+			branches++
+		}
 	}
+	c.merge(waiting, branches, complete)
 }
 
 // loopVariable sets the variable of a for loop, and reports whether the loop surely has a round.

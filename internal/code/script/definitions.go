@@ -64,18 +64,21 @@ func (u *unit) patternAssignment(i int) (found *definition) {
 		}
 		target = u.up(target)
 	}
-	after, before := u.next(target), u.kind(target-1)
+	after := u.next(target)
+	isLoop := u.kind(target-1) == tParen && (u.is(after, "of") || u.is(after, "in")) && u.endsHeader(u.partner(target-1))
+	if !isLoop && (target == i || u.kind(after) != tAssign || u.chainStart(after-1) != target && !u.endsHeader(target-1)) {
+		return nil
+	}
+	const widestPattern = 200
 	d := definition{kind: byUnknown, at: after}
 	switch {
-	case before == tParen && (u.is(after, "of") || u.is(after, "in")) && (u.is(target-2, "for") || u.is(target-3, "for")):
-		if u.is(after, "of") {
-			d.kind, d.source = byIteration, u.expression(after+1)
-		}
-	case target != i && u.kind(after) == tAssign && (u.chainStart(after-1) == target || u.endsHeader(target-1)):
+	case after-target > widestPattern:
+		return u.made.definitions.Keep(d)
+	case !isLoop:
 		d.kind, d.source = byExpression, u.expression(after+1)
 		d.at = d.source.hi
-	default:
-		return nil
+	case u.is(after, "of"):
+		d.kind, d.source = byIteration, u.expression(after+1)
 	}
 	u.jsTarget(span{target, after}, d, func(name int, d definition) {
 		if name == i {
@@ -136,9 +139,9 @@ func (u *unit) caseBetween(body, from, to int) bool {
 	if !u.closes(body-1, tParen) || !u.is(u.partner(body-1)-1, "switch") {
 		return false
 	}
-	const farthest = 200
-	for i, steps := from, 0; i < to; i, steps = u.next(i), steps+1 {
-		if steps == farthest || u.is(i, "case") || u.is(i, "default") {
+	const farthest = 1000
+	for i := from; i < to; i = u.next(i) {
+		if to-from > farthest || u.is(i, "case") || u.is(i, "default") {
 			return true
 		}
 	}
