@@ -32,7 +32,7 @@ func TestAShellFunctionHidesAProgramOnlyWhereItIsSurelyDefined(t *testing.T) {
 }
 
 func TestAShellVariableHoldsWhatAnyWayThereGaveIt(t *testing.T) {
-	check(t, evidence.Automatic, func(code string) string { return inFile("bash", "x.sh")("x=/a; rm; " + code) },
+	check(t, evidence.Automatic, func(code string) string { return inFile("bash", "x.sh")("x=/a; " + code) },
 		`x=/b | :; rm $x`, "exec rm; delete /a",
 		`: | x=/b; rm $x`, "exec rm; delete /a; delete /b",
 		`x=/b & rm $x`, "exec rm; delete /a",

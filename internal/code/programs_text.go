@@ -177,17 +177,16 @@ func formatted(args []value.Value) value.Value {
 	if !isLiteral {
 		return nth(args, 0).OrOpaque()
 	}
-	pieces, verbs := make([]value.Piece, 0, 8), 0
-	before, rest, found := cutVerb(decodeEscapes(format))
-	for ; found; before, rest, found = cutVerb(rest) {
-		verbs++
-		pieces = append(pieces, value.Piece{Text: before}, value.Piece{Value: nth(args, verbs).OrOpaque()})
-		if verbs == value.MaxItems {
-			before = rest
+	pieces, verbs, rest := make([]value.Piece, 0, 8), 0, decodeEscapes(format)
+	for verbs < value.MaxItems {
+		before, after, found := cutVerb(rest)
+		if !found {
 			break
 		}
+		verbs, rest = verbs+1, after
+		pieces = append(pieces, value.Piece{Text: before}, value.Piece{Value: nth(args, verbs).OrOpaque()})
 	}
-	out := value.Splice(append(pieces, value.Piece{Text: before}))
+	out := value.Splice(append(pieces, value.Piece{Text: rest}))
 	if verbs == 1 && len(args) > 2 {
 		// The format is used again for each further argument.
 		return value.Union(out, value.Elements(listOf(args[2:])))

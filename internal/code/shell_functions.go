@@ -11,8 +11,6 @@ type shellFunction struct {
 	body    *syntax.Stmt
 	calls   int
 	running bool
-	// alone is the meaning of a name that is surely this function.
-	alone value.Value
 }
 
 // A name that starts a program, or a command of the shell's own, has one of these meanings.
@@ -23,11 +21,11 @@ var (
 
 // define gives a name to a function. Names are variables, so that a branch or a subshell cannot hide a program behind one.
 func (c *shellCode) define(name string, body *syntax.Stmt) {
-	f := c.byBody[body]
-	if f == nil {
-		f = &shellFunction{code: c.kept(), body: body}
-		f.alone = value.Thing(f)
-		c.byBody[body], c.defined = f, append(c.defined, f)
+	meaning := c.byBody[body]
+	if meaning == nil {
+		f := &shellFunction{code: c.kept(), body: body}
+		meaning = value.Thing(f)
+		c.byBody[body], c.defined = meaning, append(c.defined, f)
 	}
 	if c.functions[name] == nil {
 		c.functions[name] = c.room.Next()
@@ -36,7 +34,7 @@ func (c *shellCode) define(name string, body *syntax.Stmt) {
 			c.functions[name].value = neverDefined
 		}
 	}
-	c.put(c.functions[name], f.alone)
+	c.put(c.functions[name], meaning)
 }
 
 // declaration follows a function's declaration. The parser takes what is chained after it for part of the body.

@@ -16,7 +16,7 @@ type shellState struct {
 	locals []assignment
 	// functions holds what the names of commands mean, and defined the functions that may yet have no call.
 	functions map[string]*variable
-	byBody    map[*syntax.Stmt]*shellFunction
+	byBody    map[*syntax.Stmt]value.Value
 	defined   []*shellFunction
 	// traps holds the actions that wait for the end of the shell.
 	traps    []func()
@@ -64,7 +64,7 @@ func (s *spares[T]) give(item *T) { *s = append(*s, item) }
 var shellStates = sync.Pool{New: func() any {
 	return &shellState{
 		variables: variables{byName: map[string]*variable{}}, functions: map[string]*variable{},
-		byBody: map[*syntax.Stmt]*shellFunction{}, shellMemory: new(shellMemory),
+		byBody: map[*syntax.Stmt]value.Value{}, shellMemory: new(shellMemory),
 	}
 }}
 

@@ -119,27 +119,27 @@ func (all *variables) branch(f func()) {
 	all.undo = all.undo[:start]
 }
 
-func (all *variables) perhaps(f func()) { all.oneOf(1, false, func(int) { f() }) }
-
-// oneOf follows some branches from the same state, and merges what they set. With complete, one of them must run.
-func (all *variables) oneOf(branches int, complete bool, follow func(branch int)) {
+// perhaps follows a branch that need not run.
+func (all *variables) perhaps(f func()) {
 	waiting := len(all.outcomes)
-	for i := range branches {
-		all.branch(func() { follow(i) })
-	}
-	all.merge(waiting, branches, complete)
+	all.branch(f)
+	all.merge(waiting, 1, false)
 }
 
-// whichever follows the things that one command may be.
+// whichever follows the things that one command may be, each from the same state.
 func (all *variables) whichever(count int, follow func(i int)) {
 	if count == 1 {
 		follow(0)
-	} else {
-		all.oneOf(count, true, follow)
+		return
 	}
+	waiting := len(all.outcomes)
+	for i := range count {
+		all.branch(func() { follow(i) })
+	}
+	all.merge(waiting, count, true)
 }
 
-// merge sets what some branches have added to the outcomes since there were only waiting of them.
+// merge sets what some branches have added to the outcomes since there were only waiting of them. With complete, one of them must run.
 func (all *variables) merge(waiting, branches int, complete bool) {
 	outcomes := all.outcomes[waiting:]
 	all.round++
