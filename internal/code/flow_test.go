@@ -26,6 +26,7 @@ func TestAShellFunctionHidesAProgramOnlyWhereItIsSurelyDefined(t *testing.T) {
 		`(a() { b; }; b() { rm /a; })`, removes,
 		`cd() { builtin cd "$@"; }; cd /; rm a`, removes,
 		`command eval 'rm /a'`, removes,
+		`if :; then c=eval; else c=echo; fi; builtin $c 'rm /a'`, removes,
 		`alias ls='rm /a'`, removes+"; delete ? from its arguments",
 		`. "${0%/*}/lib.sh"; log; rm /a`+"\n-- lib.sh --\n[ -n \"$loaded\" ] && return\nlog() { :; }\nrm() { :; }", removes,
 	)

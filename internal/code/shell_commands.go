@@ -143,6 +143,9 @@ func (c *shellCode) builtin(s *scene, argv []value.Value, stdin value.Value) val
 	for len(argv) > 1 && (argv[0].Text() == "builtin" || argv[0].Text() == "command" && oneOf(argv[1].Text(), "builtin cd eval source . trap unset")) {
 		argv = argv[1:]
 	}
+	if len(argv[0]) > 1 {
+		return c.command(s, argv, stdin)
+	}
 	name, args := argv[0].Text(), argv[1:]
 	switch name {
 	case "break", "continue", "return":
