@@ -184,3 +184,10 @@ func importedNames(m *module) []string {
 	}
 	return names
 }
+
+// isNew adds a key to a set, and reports whether it was missing.
+func isNew[K comparable](set map[K]struct{}, key K) bool {
+	before := len(set)
+	set[key] = struct{}{}
+	return len(set) > before
+}

@@ -7,7 +7,6 @@ import (
 	"github.com/waybill-dev/waybill/internal/code/reuse"
 	"github.com/waybill-dev/waybill/internal/code/script"
 	"github.com/waybill-dev/waybill/internal/code/value"
-	"github.com/waybill-dev/waybill/internal/reason"
 )
 
 // draft is what a node remembers while it is being made, so that nothing is recorded or worked out twice.
@@ -77,20 +76,6 @@ func (s *scene) runOnce(argv []value.Value, stdin value.Value) value.Value {
 		}
 	}
 	return out
-}
-
-// maxInlined bounds the text that one file runs as code. Depth does not, since each level can run the next many times.
-const maxInlined = 16 << 20
-
-// affords counts some code that is given as text, and reports whether it can still be followed. If not, that is a gap.
-func (s *scene) affords(code string) bool {
-	const costOfStarting = 256
-	d := s.node.drafted()
-	if d.inlined += costOfStarting + len(code); d.inlined > maxInlined || s.depth > maxDepth {
-		s.gap(reason.CodeTooComplex, "")
-		return false
-	}
-	return true
 }
 
 // programOf reads code that is given as text.

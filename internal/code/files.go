@@ -215,6 +215,20 @@ func (s *scene) follows(e *snapshot.Entry) {
 // maxDepth bounds commands inside commands, and code inside strings.
 const maxDepth = 24
 
+// maxInlined bounds the text that one file runs as code. Depth does not, since each level can run the next many times.
+const maxInlined = 16 << 20
+
+// affords counts some code that is given as text, and reports whether it can still be followed. If not, that is a gap.
+func (s *scene) affords(code string) bool {
+	const costOfStarting = 256
+	d := s.node.drafted()
+	if d.inlined += costOfStarting + len(code); d.inlined > maxInlined || s.depth > maxDepth {
+		s.gap(reason.CodeTooComplex, "")
+		return false
+	}
+	return true
+}
+
 // inline follows code that is given as text.
 func (s *scene) inline(code value.Value, lang language, args []value.Value) value.Value {
 	var out value.Value

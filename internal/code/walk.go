@@ -216,10 +216,3 @@ func (w *walker) visitUncalled() {
 	}
 	w.waiting = nil
 }
-
-// isNew adds a key to a set, and reports whether it was missing.
-func isNew[K comparable](set map[K]struct{}, key K) bool {
-	before := len(set)
-	set[key] = struct{}{}
-	return len(set) > before
-}

@@ -1,12 +1,6 @@
 package script
 
-import (
-	"slices"
-	"strings"
-
-	"github.com/waybill-dev/waybill/internal/code/reuse"
-	"github.com/waybill-dev/waybill/internal/code/value"
-)
+import "github.com/waybill-dev/waybill/internal/code/value"
 
 const (
 	// stepsPerFact and maxDepth bound the folding of one fact. What is left over is unknown.
@@ -60,35 +54,6 @@ type evaluator struct {
 	// spent counts the steps that the whole file has taken.
 	spent     int
 	allowance value.Allowance
-}
-
-// workspace is the memory that one evaluator hands on to the next.
-type workspace struct {
-	outcomes reuse.Table[outcome]
-	// assumed holds the callers that a fact is being folded for.
-	assumed []frame
-	// passedOn holds the parameters that were folded for them, and keys are those of the facts that were given for them.
-	passedOn reuse.Table[passedOn]
-	keys     []FactKey
-	// stack holds the operands that wait for the rest of their operation.
-	stack []value.Value
-}
-
-func (w *workspace) erase() {
-	w.outcomes.Erase()
-	w.passedOn.Erase()
-	clear(w.assumed[:cap(w.assumed)])
-	clear(w.keys[:cap(w.keys)])
-	clear(w.stack[:cap(w.stack)])
-}
-
-func (w *workspace) push(v value.Value) { w.stack = append(w.stack, v) }
-
-// pop takes off what was pushed since the stack had some height. The slice lasts until something else is folded.
-func (w *workspace) pop(height int) []value.Value {
-	values := w.stack[height:]
-	w.stack = w.stack[:height]
-	return values
 }
 
 // position is the frame in which something is being folded, and what its value depends on so far.
@@ -251,27 +216,6 @@ func (e *evaluator) operands(s span, operator kind) []value.Value {
 		e.push(e.expr(operand))
 	}
 	return e.pop(height)
-}
-
-func isList(v value.Value) bool { return len(v) > 0 && v[0].IsList() }
-
-// sum folds a + b + …. Strings are joined at once, since one by one would combine their alternatives again for each.
-func sum(operands []value.Value) value.Value {
-	firstList := slices.IndexFunc(operands, isList)
-	switch {
-	case len(operands) == 0:
-		return nil
-	case len(operands) == 1:
-		return operands[0]
-	case firstList < 0:
-		return value.Concat(operands...)
-	}
-	start := max(firstList, 1)
-	out := sum(operands[:start])
-	for _, next := range operands[start:] {
-		out = value.List(value.Item{Value: out.OrOpaque(), Spread: true}, value.Item{Value: next, Spread: true})
-	}
-	return out
 }
 
 // branch folds a conditional, an assignment, a comprehension or a function without a name.
@@ -448,63 +392,5 @@ func (e *evaluator) subscript(v value.Value, s span) value.Value {
 			return e.member(v, name)
 		}
 		return e.member(v, anyMember)
-	})
-}
-
-// percentFormat folds Python's "text %s" % values.
-func percentFormat(format, values value.Value) value.Value {
-	text, ok := format.Literal()
-	if !ok {
-		return value.Derived(format)
-	}
-	arguments := []value.Value{values}
-	if vectors := value.Vectors(values); isList(values) && len(vectors) == 1 {
-		arguments = vectors[0]
-	}
-	pieces := strings.Split(text, "%")
-	out := []value.Value{value.String(pieces[0])}
-	for i, piece := range pieces[1:] {
-		if piece == "" || piece[0] != 's' && piece[0] != 'd' || i >= len(arguments) {
-			return value.Concat(append(out, value.Opaque)...)
-		}
-		out = append(out, arguments[i], value.String(piece[1:]))
-	}
-	return value.Concat(out...)
-}
-
-// joinPath folds Python's a / b.
-func joinPath(elements []value.Value) value.Value {
-	if len(elements) == 1 {
-		return asPath(elements[0])
-	}
-	return value.JoinPath(elements)
-}
-
-func asPath(v value.Value) value.Value {
-	return v.OrOpaque().Each(func(one value.Value) value.Value {
-		if !one[0].IsString() {
-			one = value.Opaque
-		}
-		return one[0].AsPath(true)
-	})
-}
-
-// plain makes a value fit to leave its file: what only an evaluator understands becomes unknown.
-func plain(v value.Value) value.Value {
-	if !v.Holds(value.Things) {
-		return v
-	}
-	return v.Each(func(one value.Value) value.Value {
-		switch {
-		case one[0].Thing != nil:
-			return value.Opaque
-		case !one.Holds(value.Things):
-			return one
-		}
-		items := slices.Clone(one[0].Items())
-		for i := range items {
-			items[i].Value = plain(items[i].Value)
-		}
-		return value.List(items...)
 	})
 }

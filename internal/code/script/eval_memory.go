@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/waybill-dev/waybill/internal/code/reuse"
 	"github.com/waybill-dev/waybill/internal/code/value"
 )
 
@@ -173,4 +174,33 @@ func (e *evaluator) assumedParameter(index int, d *definition, name string) valu
 	}
 	e.nearest = min(e.nearest, nearest)
 	return v
+}
+
+// workspace is the memory that one evaluator hands on to the next.
+type workspace struct {
+	outcomes reuse.Table[outcome]
+	// assumed holds the callers that a fact is being folded for.
+	assumed []frame
+	// passedOn holds the parameters that were folded for them, and keys are those of the facts that were given for them.
+	passedOn reuse.Table[passedOn]
+	keys     []FactKey
+	// stack holds the operands that wait for the rest of their operation.
+	stack []value.Value
+}
+
+func (w *workspace) erase() {
+	w.outcomes.Erase()
+	w.passedOn.Erase()
+	clear(w.assumed[:cap(w.assumed)])
+	clear(w.keys[:cap(w.keys)])
+	clear(w.stack[:cap(w.stack)])
+}
+
+func (w *workspace) push(v value.Value) { w.stack = append(w.stack, v) }
+
+// pop takes off what was pushed since the stack had some height. The slice lasts until something else is folded.
+func (w *workspace) pop(height int) []value.Value {
+	values := w.stack[height:]
+	w.stack = w.stack[:height]
+	return values
 }
