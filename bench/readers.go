@@ -12,6 +12,7 @@ import (
 
 	"github.com/waybill-dev/waybill/internal/code"
 	"github.com/waybill-dev/waybill/internal/code/script"
+	"github.com/waybill-dev/waybill/internal/code/value"
 	"github.com/waybill-dev/waybill/internal/snapshot"
 	"github.com/waybill-dev/waybill/internal/testkit"
 )
@@ -95,6 +96,7 @@ func (w *workshop) corpusFiles(extensions ...string) (files []corpusFile, _ erro
 
 func inProcess(name string, work func()) contender {
 	return contender{name, func() (sample, error) {
+		value.Forget()
 		start := time.Now()
 		work()
 		return sample{elapsed: time.Since(start)}, nil

@@ -16,6 +16,9 @@ type built struct {
 	value Value
 }
 
+// Forget drops what was built lately, so that a benchmark's round gains nothing from the one before.
+func Forget() { recent.Store(nil) }
+
 // Recall returns what build gives, or what was built lately from the same things. key stands for those.
 func Recall(key uint64, build func() Value) Value {
 	known := recent.Load()
