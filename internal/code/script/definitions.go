@@ -1,6 +1,9 @@
 package script
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // definitions returns every place where a variable gets a value.
 func (u *unit) definitions(b *binding) []*definition {
@@ -14,11 +17,8 @@ func (u *unit) definitions(b *binding) []*definition {
 	}
 	slices.Sort(declared)
 	u.occurrences(b.name, u.inside(b.bracket), func(i int) {
-		if _, isDeclared := slices.BinarySearch(declared, i+2); isDeclared {
-			return
-		}
-		if u.assigns(i) && u.isReference(i) && u.bindingAt(i) == b {
-			b.definitions = append(b.definitions, u.assignment(i))
+		if _, isDeclared := slices.BinarySearch(declared, i+2); !isDeclared && u.isReference(i) {
+			u.readUse(b, i)
 		}
 		if u.dialect != Python && i != b.declaredAt {
 			if d := u.patternAssignment(i); d != nil && u.bindingAt(i) == b {
@@ -29,6 +29,50 @@ func (u *unit) definitions(b *binding) []*definition {
 	return b.definitions
 }
 
+// readUse adds what the name at i does to a variable, if it stands for that one. Scopes are the costly part, so they are asked last.
+func (u *unit) readUse(b *binding, i int) {
+	end := u.afterMembers(i + 1)
+	switch {
+	case end == i+1 && u.assigns(i):
+		if u.bindingAt(i) == b && !u.isDeclaredOuter(i) {
+			b.definitions = append(b.definitions, u.assignment(i))
+		}
+	case u.dialect == Python && u.namesOuter(i):
+		if s := u.scope(u.enclosingFunction(i)); u.bindingAt(i) == b {
+			for _, d := range s.toOuter {
+				if u.word(d.name) == b.name {
+					b.definitions = append(b.definitions, d.definition)
+				}
+			}
+		}
+	default:
+		if c := u.changeOf(span{i, i + 1}, end); c.op == 0 {
+			b.isHandedOn = b.isHandedOn || u.aliasOf(span{i, end}) != 0
+		} else if u.bindingAt(i) == b {
+			u.addChange(b, c)
+		}
+	}
+}
+
+// namesOuter reports whether a name stands in a Python global or nonlocal statement.
+func (u *unit) namesOuter(i int) bool {
+	const longest = 200
+	first := i
+	for u.kind(first-1) == tComma && u.kind(first-2) == tName && i-first < longest {
+		first -= 2
+	}
+	return u.is(first-1, "global") || u.is(first-1, "nonlocal")
+}
+
+// isDeclaredOuter reports whether a function's scope holds the assignment at i for an outer variable.
+func (u *unit) isDeclaredOuter(i int) bool {
+	if u.dialect != Python || u.kind(i+1) != tAssign {
+		return false
+	}
+	_, found := slices.BinarySearchFunc(u.scope(u.enclosingFunction(i)).toOuter, i, func(d outerDefinition, name int) int { return d.name - name })
+	return found
+}
+
 // assigns reports whether the name at i begins a definition.
 func (u *unit) assigns(i int) bool {
 	k := u.kind(i + 1)
@@ -36,9 +80,28 @@ func (u *unit) assigns(i int) bool {
 		method := u.word(i + 2)
 		return method == "push" || method == "append" || method == "extend"
 	}
-	return k == tAssign || k == tAddAssign
+	return k == tAssign || k == tAddAssign || u.calculates(span{i, i + 1})
 }
 
+// calculates reports whether an operator such as "++" or "-=" changes an operand.
+func (u *unit) calculates(operand span) bool {
+	if u.kind(operand.lo-1) == tOperator && u.dialect != Python && (u.word(operand.lo-1) == "++" || u.word(operand.lo-1) == "--") && u.kind(operand.hi) != tDot {
+		return true
+	}
+	if u.kind(operand.hi) != tOperator {
+		return false
+	}
+	switch operator := u.word(operand.hi); operator {
+	case "==", "===", "!=", "!==", "<=", ">=":
+		return false
+	case "++", "--":
+		return true
+	default:
+		return strings.HasSuffix(operator, "=")
+	}
+}
+
+// assignment reads what follows the last token of a target.
 func (u *unit) assignment(i int) *definition {
 	d := u.made.definitions.Next()
 	switch {
@@ -46,12 +109,17 @@ func (u *unit) assignment(i int) *definition {
 		d.source = u.expression(i + 2)
 	case u.kind(i+1) == tAddAssign:
 		d.kind, d.source = byAppending, u.expression(i+2)
+	case u.dialect == Python && u.word(i+1) == "/=":
+		d.kind, d.source = byJoining, u.expression(i+2)
+	case u.kind(i+1) != tDot:
+		d.kind, d.at = byUnknown, i
+		return d
 	case u.word(i+2) == "extend":
 		d.kind, d.source = byExtending, u.inside(i+3)
 	default:
-		d.kind, d.source, d.rest = byAppending, span{i + 3, u.next(i + 3)}, true
+		d.kind, d.source = byListing, u.inside(i+3)
 	}
-	d.at = d.source.hi
+	d.at, d.index = d.source.hi, i
 	return d
 }
 
@@ -86,77 +154,4 @@ func (u *unit) patternAssignment(i int) (found *definition) {
 		}
 	})
 	return found
-}
-
-// reaching returns the definitions whose value a use can see: the nearest one that
-// always runs before it, those in between, and those that a loop or another function brings.
-func (u *unit) reaching(b *binding, use int) []*definition {
-	all := u.definitions(b)
-	if len(all) < 2 {
-		return all
-	}
-	home := u.enclosingFunction(use)
-	nearest := -1
-	for _, d := range all {
-		if d.at <= use && d.at > nearest && d.kind < byAppending && u.alwaysRuns(d, use) && u.enclosingFunction(d.at) == home {
-			nearest = d.at
-		}
-	}
-	if nearest < 0 {
-		return all
-	}
-	end := use
-	for bracket := u.up(use); bracket > nearest; bracket = u.up(bracket) {
-		if u.isLoop(bracket) {
-			end = u.partner(bracket)
-		}
-	}
-	var visible []*definition
-	for _, d := range all {
-		if nearest <= d.at && d.at <= end || u.enclosingFunction(d.at) != home && d.kind != byParameter {
-			visible = append(visible, d)
-		}
-	}
-	return visible
-}
-
-// alwaysRuns reports whether a definition runs whenever a later use does.
-func (u *unit) alwaysRuns(d *definition, use int) bool {
-	anchor := d.at
-	if !d.source.empty() && d.kind == byExpression {
-		anchor = d.source.lo
-		before := anchor - 3
-		if u.dialect != Python && u.kind(before) != tSemi && u.kind(before) != tBrace && before != 0 && !isDeclarator(u.keyword(before)) {
-			return false
-		}
-	}
-	block := u.up(anchor)
-	return block < use && use < u.partner(block) && u.word(anchor-1) != "||=" && u.word(anchor-1) != "??=" && !u.caseBetween(block, anchor, use)
-}
-
-// caseBetween reports whether a switch may jump to a place between two tokens of its body.
-func (u *unit) caseBetween(body, from, to int) bool {
-	if !u.closes(body-1, tParen) || !u.is(u.partner(body-1)-1, "switch") {
-		return false
-	}
-	const farthest = 1000
-	for i := from; i < to; i = u.next(i) {
-		if to-from > farthest || u.is(i, "case") || u.is(i, "default") {
-			return true
-		}
-	}
-	return false
-}
-
-// mayBeUnset reports whether Python can get to a use while a module's or a class's name has no value, and so take the built-in.
-func (u *unit) mayBeUnset(b *binding, use int) bool {
-	if u.dialect != Python || b.bracket != 0 && !u.isClass(b.bracket) {
-		return false
-	}
-	if !b.deletionsFound {
-		b.deletionsFound = true
-		u.uses(b, func(i int) { b.isDeleted = b.isDeleted || u.is(u.header(i), "del") })
-	}
-	const mostTried = 16
-	return b.isDeleted || !slices.ContainsFunc(b.definitions[:min(len(b.definitions), mostTried)], func(d *definition) bool { return d.at <= use && u.alwaysRuns(d, use) })
 }

@@ -1,6 +1,10 @@
 package script
 
-import "github.com/waybill-dev/waybill/internal/code/value"
+import (
+	"strings"
+
+	"github.com/waybill-dev/waybill/internal/code/value"
+)
 
 const (
 	// stepsPerFact and maxDepth bound the folding of one fact. What is left over is unknown.
@@ -44,6 +48,8 @@ type evaluator struct {
 	needed *function
 	// again is set while a folding that needs a caller will be repeated with one.
 	again bool
+	// goesRound is set while a definition that leads back to itself is folded a second time.
+	goesRound bool
 	workspace
 	// nearest is the first of the assumed callers that was read lately.
 	nearest int
@@ -372,13 +378,31 @@ func (e *evaluator) literal(i int) value.Value {
 	e.push(value.Empty)
 	for j, end := i+1, e.partner(i); j < end; j = e.next(j) {
 		if e.kind(j) == tParen {
-			e.push(e.expr(e.inside(j)))
+			e.push(e.substitution(j))
 		} else if e.kind(j) == tText && e.word(j) != "" {
 			e.push(e.constant(j))
 		}
 	}
 	return value.Concat(e.pop(height)...)
 }
+
+// substitution folds a part of a template. What Python has after the expression is in no token.
+func (e *evaluator) substitution(paren int) value.Value {
+	v, end := e.expr(e.inside(paren)), e.partner(paren)
+	if e.dialect != Python {
+		return v
+	}
+	start := min(int(e.tokens[end-1].offset)+len(e.word(end-1)), int(e.tokens[end].offset))
+	switch strings.TrimSpace(e.text[start:e.tokens[end].offset]) {
+	case "", "!s":
+		return v
+	case "!r":
+		return value.Concat(quote, v, quote)
+	}
+	return value.Derived(v)
+}
+
+var quote = value.String("'")
 
 func (e *evaluator) subscript(v value.Value, s span) value.Value {
 	if colon := e.find(s, tColon); colon < s.hi && e.dialect == Python {

@@ -296,6 +296,8 @@ func (e *evaluator) invoke(callee value.Value, c *call) value.Value {
 				thing.frame = &frame{function: constructor, call: c, covers: e.inside(thing.class), mark: e.newMark()}
 			}
 			return value.Thing(thing)
+		case changed:
+			return e.invoke(thing.original.Value(), c)
 		case module:
 			return e.invoke(e.export("default"), c)
 		}
@@ -345,9 +347,9 @@ func (e *evaluator) constructor(class int) *function {
 	if e.dialect == Python {
 		name = "__init__"
 	}
-	for _, a := range e.field(class, name) {
-		if thing, ok := a.Thing.(closure); ok {
-			return thing.function
+	for _, d := range e.fieldOf(class, name).definitions {
+		if d.kind == byFunction && e.up(d.at) == class {
+			return d.function
 		}
 	}
 	return nil
@@ -373,6 +375,11 @@ func (e *evaluator) returns(f *function) (v value.Value) {
 func (u *unit) returnedBy(f *function) (returned []span) {
 	if u.word(f.body) == "" {
 		return []span{u.inside(f.body)}
+	}
+	yields := false
+	u.occurrences("yield", u.inside(f.body), func(i int) { yields = yields || u.is(i, "yield") && u.enclosingFunction(i) == f.body })
+	if yields {
+		return nil
 	}
 	u.occurrences("return", u.inside(f.body), func(i int) {
 		if u.is(i, "return") && u.enclosingFunction(i) == f.body {

@@ -96,8 +96,14 @@ func (e *evaluator) libraryResult(name library, c *call) value.Value {
 		return value.Concat(first(), value.Opaque)
 	case "String", "str", "path.normalize", "fs.realpath", "url.fileURLToPath", "url.pathToFileURL", "Object.freeze", "util.promisify",
 		"os.path.abspath", "os.path.realpath", "os.path.normpath", "os.path.expanduser", "os.fspath", "shutil.which", "Bun.which", "encodeURI",
-		"list", "tuple", "sorted", "Array.from", "Request", "Promise.resolve", "shlex.quote", "__toESM", "__importDefault", "__importStar":
+		"list", "tuple", "Request", "Promise.resolve", "shlex.quote", "__toESM", "__importDefault", "__importStar":
 		return first()
+	case "Array.from":
+		if len(e.argumentsOf(c)) == 1 {
+			return first()
+		}
+	case "sorted":
+		return unordered(first())
 	case "int", "Number", "parseInt":
 		if number, isIndex := asIndex(first().Text()); isIndex && len(e.argumentsOf(c)) == 1 {
 			return value.String(strconv.Itoa(number))
@@ -176,8 +182,8 @@ func (e *evaluator) method(v value.Value, name string, c *call) value.Value {
 	return v.Each(func(one value.Value) value.Value {
 		a := one[0]
 		_, isLink := a.Only(value.Link)
-		switch _, isObject := a.Thing.(object); {
-		case isObject && name == "get" && e.dialect == Python:
+		switch {
+		case isObject(a) && name == "get" && e.dialect == Python:
 			return value.Either(e.member(one, keyOf(e.argument(c, 0))), e.argument(c, 1))
 		case a.Thing != nil || isLink:
 			return e.invoke(e.member(one, name), c).OrOpaque()
@@ -197,9 +203,11 @@ func (e *evaluator) listMethod(list value.Value, name string, c *call) value.Val
 		}
 		return joinList(list, separator)
 	case "concat":
-		return sum([]value.Value{list, e.argument(c, 0)})
-	case "filter", "copy", "flat":
+		return sum(append([]value.Value{list}, e.values(c)...))
+	case "copy":
 		return list
+	case "filter", "flat":
+		return unordered(list)
 	case "reverse":
 		items := slices.Clone(list[0].Items())
 		slices.Reverse(items)
@@ -225,7 +233,9 @@ func (e *evaluator) stringMethod(a *value.Alt, name string, c *call) value.Value
 	v := a.Value()
 	text, isLiteral := a.Literal()
 	switch name {
-	case "trim", "trimEnd", "strip", "rstrip", "lstrip", "toString", "decode", "encode", "resolve", "absolute", "expanduser", "as_posix", "valueOf":
+	case "trim", "trimStart", "trimEnd", "strip", "rstrip", "lstrip":
+		return trimmed(a, e.argument(c, 0), name != "trimEnd" && name != "rstrip", name != "trimStart" && name != "lstrip")
+	case "toString", "decode", "encode", "resolve", "absolute", "expanduser", "as_posix", "valueOf":
 		return v
 	case "slice":
 		if arg, ok := a.Only(value.Arg); ok && arg.Ref.Rest && len(e.argumentsOf(c)) == 1 {
@@ -252,7 +262,7 @@ func (e *evaluator) stringMethod(a *value.Alt, name string, c *call) value.Value
 			return e.format(text, c)
 		}
 	case "split":
-		if separator, known := e.argument(c, 0).Literal(); isLiteral && (known && separator != "" || len(e.argumentsOf(c)) == 0) {
+		if separator, known := e.argument(c, 0).Literal(); isLiteral && (known && separator != "" && len(e.argumentsOf(c)) == 1 || len(e.argumentsOf(c)) == 0) {
 			return splitWords(v, separator)
 		}
 	case "replace", "replaceAll":
@@ -264,6 +274,30 @@ func (e *evaluator) stringMethod(a *value.Alt, name string, c *call) value.Value
 		return value.Opaque
 	}
 	return value.Derived(v)
+}
+
+// trimmed cuts some characters, or else spaces, from the known text at a string's ends.
+func trimmed(a *value.Alt, characters value.Value, atStart, atEnd bool) value.Value {
+	cutset, isKnown := characters.Literal()
+	if characters == nil {
+		cutset = " \t\r\n"
+	} else if !isKnown {
+		return value.Derived(a.Value())
+	}
+	if len(a.Parts) == 0 {
+		return a.Value()
+	}
+	parts := append(make([]value.Part, 0, 8), a.Parts...)
+	if first := &parts[0]; atStart && first.Kind == value.Text {
+		first.Text = strings.TrimLeft(first.Text, cutset)
+	}
+	if last := &parts[len(parts)-1]; atEnd && last.Kind == value.Text {
+		last.Text = strings.TrimRight(last.Text, cutset)
+	}
+	if slices.Equal(parts, a.Parts) {
+		return a.Value()
+	}
+	return value.Concat(value.OfParts(parts))
 }
 
 // replace folds the replacements that only tidy a path or an address, and those of one literal in another.

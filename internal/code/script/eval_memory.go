@@ -45,6 +45,9 @@ type memory struct {
 	// active is set while the definition is being folded in activeIn.
 	active   mark
 	activeIn *frame
+	// isCyclic is set once folding it has led back to it, which then gave soFar.
+	isCyclic bool
+	soFar    value.Value
 	// cuts and nearest are what folding it did to the evaluator's.
 	cuts, nearest int
 }
@@ -64,21 +67,45 @@ func (e *evaluator) define(d *definition, name string) value.Value {
 	case m.active != 0 && m.activeIn == in:
 		e.dependOn(m.active)
 		e.cuts++
-		return nil
+		m.isCyclic = true
+		return m.soFar
 	}
 	own, outer := e.newMark(), e.position
-	active, activeIn := m.active, m.activeIn
-	e.position, m.active, m.activeIn = position{in, none}, own, in
+	active, activeIn, isCyclic, soFar := m.active, m.activeIn, m.isCyclic, m.soFar
+	e.position, m.active, m.activeIn, m.isCyclic, m.soFar = position{in, none}, own, in, false, nil
 	cuts, nearest := e.cuts, e.nearest
 	e.nearest = maxCallerDepth
 	v := e.definitionValue(d, name)
-	*m = memory{recalled{v, e.oldest}, e.folding, in, active, activeIn, min(e.cuts-cuts, 1), e.nearest}
+	if m.isCyclic {
+		v = e.goRound(d, name, v)
+	}
+	*m = memory{recalled{v, e.oldest}, e.folding, in, active, activeIn, isCyclic, soFar, min(e.cuts-cuts, 1), e.nearest}
 	e.nearest = min(e.nearest, nearest)
 	if e.oldest >= own && !holdsFrame(v) {
 		m.owner, m.oldest = e.id, none
 	}
 	e.position = outer
 	return e.recall(m.recalled)
+}
+
+// goRound folds a definition that leads back to itself once more. If that gives new values, so may every later round.
+func (e *evaluator) goRound(d *definition, name string, first value.Value) value.Value {
+	if len(first) == 0 || e.goesRound || e.steps <= 0 {
+		e.dependOn(passing)
+		return first
+	}
+	// The round has steps of its own, so that it takes none from what is still to be folded.
+	const most = 100
+	steps, folding, again := e.steps, e.folding, e.again
+	d.memory.soFar, e.goesRound, e.again = first, true, false
+	e.begin(most)
+	second := e.definitionValue(d, name)
+	e.spent += most - max(e.steps, 0)
+	e.steps, e.folding, e.again, e.goesRound = steps-1, folding, again, false
+	if len(value.Union(first, second)) == len(first) {
+		return first
+	}
+	return value.Union(first, value.Opaque)
 }
 
 // holdsFrame reports whether a value has a thing that will read the arguments of one particular call.
@@ -91,6 +118,8 @@ func holdsFrame(v value.Value) bool {
 			return thing.frame != nil
 		case instance:
 			return thing.frame != nil
+		case changed:
+			return thing.frame != nil || holdsFrame(thing.original.Value())
 		}
 		return slices.ContainsFunc(a.Items(), func(item value.Item) bool { return holdsFrame(item.Value) })
 	})

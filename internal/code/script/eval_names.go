@@ -12,7 +12,7 @@ import (
 func (e *evaluator) name(i int) value.Value {
 	n := e.note(i)
 	if n.known&reachingKnown != 0 {
-		return e.variable(n.reaching, n.binding.name)
+		return e.variable(n.binding, n.reaching, i)
 	}
 	word := e.word(i)
 	switch {
@@ -31,7 +31,7 @@ func (e *evaluator) name(i int) value.Value {
 		return n.value
 	}
 	n.reaching, n.known = e.reaching(b, i), n.known|reachingKnown
-	return e.variable(n.reaching, b.name)
+	return e.variable(b, n.reaching, i)
 }
 
 func (u *unit) globalValue(name string) value.Value {
@@ -45,47 +45,15 @@ func (u *unit) globalValue(name string) value.Value {
 	return libraryValue(library(name))
 }
 
-// variable folds the definitions of a name.
-func (e *evaluator) variable(definitions []*definition, name string) value.Value {
-	if len(definitions) == 1 && definitions[0].kind < byAppending {
-		return value.Either(nil, e.define(definitions[0], name))
-	}
-	var v value.Value
-	for _, d := range definitions {
-		if d.kind != byAppending && d.kind != byExtending {
-			v = value.Either(v, e.define(d, name))
-		}
-	}
-	height := len(e.stack)
-	e.push(v)
-	for _, d := range definitions {
-		switch {
-		case d.kind != byAppending && d.kind != byExtending:
-		case isList(v), !d.rest && d.kind == byAppending:
-			e.push(e.define(d, name))
-		}
-	}
-	added := e.pop(height)
-	switch {
-	case len(added) == 1:
-		return v
-	case isList(v):
-		return sum(added)
-	}
-	return value.Concat(added...)
-}
-
 func (e *evaluator) definitionValue(d *definition, name string) value.Value {
 	var v value.Value
 	switch d.kind {
-	case byExpression, byExtending:
+	case byExpression, byAppending, byExtending:
 		v = e.expr(d.source)
-	case byAppending:
-		if d.rest {
-			v = e.list(e.inside(d.source.lo))
-		} else {
-			v = e.expr(d.source)
-		}
+	case byListing:
+		v = e.list(d.source)
+	case byJoining:
+		v = joinPath(append([]value.Value{e.name(d.source.lo - 2)}, e.operands(d.source, tSlash)...))
 	case byIteration:
 		v = e.elements(e.expr(d.source))
 	case byParameter:
@@ -145,6 +113,10 @@ func (e *evaluator) member(v value.Value, name string) value.Value {
 			return e.within(thing.frame, func() value.Value { return e.property(thing.brace, name) })
 		case instance:
 			return e.within(thing.frame, func() value.Value { return e.field(thing.class, name) })
+		case changed:
+			return e.within(thing.frame, func() value.Value {
+				return e.changedMember(e.member(thing.original.Value(), name), *thing.changes, name)
+			})
 		case module:
 			return e.export(name)
 		case nil:
@@ -251,49 +223,29 @@ func (e *evaluator) property(brace int, name string) value.Value {
 			v = e.closure(e.bodyAfter(key))
 		}
 	}
+	if e.dialect != Python {
+		v = e.changedMember(v, e.changesByMethods(brace), name)
+	}
 	return v
 }
 
-// field folds "this.name" from what the class assigns to it.
-func (e *evaluator) field(class int, name string) value.Value {
-	var v value.Value
-	e.occurrences(name, e.inside(class), func(i int) {
-		declared := e.up(i) == class && e.kind(i-1) != tDot
+// field folds "this.name" from what is assigned to it.
+func (e *evaluator) field(class int, name string) (v value.Value) {
+	b := e.fieldOf(class, name)
+	for _, d := range b.definitions {
 		if e.steps--; e.steps < 0 {
-			e.cutShort()
-			return
-		} else if !declared && !(e.kind(i-1) == tDot && e.isSelf(i-2)) {
-			return
+			return value.Union(v, e.cutShort())
 		}
-		statement := e.expression(i)
-		switch equals := e.find(statement, tAssign); {
-		case declared && e.is(i-1, "def"):
-			v = value.Union(v, e.closure(e.find(span{i, e.partner(class)}, tBody)))
-		case declared && e.callAfter(i) > 0 && e.kind(i-1) != tAssign:
-			v = value.Union(v, e.closure(e.bodyAfter(i)))
-		case equals < statement.hi && (equals == i+1 || e.kind(i+1) == tColon):
-			v = value.Either(v, e.define(e.fieldDefinition(span{equals + 1, statement.hi}), name))
-		}
-	})
-	return v.OrOpaque()
-}
-
-// fieldDefinition returns the one definition for an assignment, so that cycles through it are noticed.
-func (u *unit) fieldDefinition(source span) *definition {
-	if u.fields == nil {
-		u.fields = map[int]*definition{}
+		v = value.Either(v, e.define(d, name))
 	}
-	if u.fields[source.lo] == nil {
-		u.fields[source.lo] = &definition{at: source.lo, source: source}
-	}
-	return u.fields[source.lo]
+	return e.changedMember(v, b.changes, name).OrOpaque()
 }
 
 // export folds a name that the file gives to those that import it.
 func (e *evaluator) export(name string) value.Value {
 	top := e.scope(0)
 	if b := top.find(name, hash(name)); b != nil && b.exported {
-		return e.variable(e.definitions(b), name)
+		return e.variable(b, e.definitions(b), e.last()-1)
 	}
 	if e.dialect == Python {
 		return e.fromAny(top.stars, name)

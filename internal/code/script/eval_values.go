@@ -17,6 +17,8 @@ func sum(operands []value.Value) value.Value {
 		return nil
 	case len(operands) == 1:
 		return operands[0]
+	case addsNumbers(operands):
+		return value.Opaque
 	case firstList < 0:
 		return value.Concat(operands...)
 	}
@@ -72,7 +74,9 @@ func plain(v value.Value) value.Value {
 		return v
 	}
 	return v.Each(func(one value.Value) value.Value {
-		switch {
+		switch thing, isChanged := one[0].Thing.(changed); {
+		case isChanged:
+			return plain(thing.original.Value())
 		case one[0].Thing != nil:
 			return value.Opaque
 		case !one.Holds(value.Things):

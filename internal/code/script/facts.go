@@ -115,9 +115,11 @@ func (e *evaluator) option(c *call, key string) value.Value {
 }
 
 func isObject(a *value.Alt) bool {
-	switch a.Thing.(type) {
+	switch thing := a.Thing.(type) {
 	case object, closure:
 		return true
+	case changed:
+		return isObject(thing.original)
 	}
 	return false
 }

@@ -96,7 +96,7 @@ var jsKinds = func() (kinds [0x700]kind) {
 	for k, types := range map[kind][]js.TokenType{
 		tParen: {js.OpenParenToken}, tSquare: {js.OpenBracketToken}, tBrace: {js.OpenBraceToken}, tString: {js.StringToken},
 		tDot: {js.DotToken, js.OptChainToken}, tComma: {js.CommaToken}, tSemi: {js.SemicolonToken}, tColon: {js.ColonToken},
-		tQuestion: {js.QuestionToken}, tAssign: {js.EqToken, js.OrEqToken, js.NullishEqToken}, tAddAssign: {js.AddEqToken},
+		tQuestion: {js.QuestionToken}, tAssign: {js.EqToken, js.OrEqToken, js.AndEqToken, js.NullishEqToken}, tAddAssign: {js.AddEqToken},
 		tArrow: {js.ArrowToken}, tOr: {js.OrToken, js.NullishToken}, tAnd: {js.AndToken}, tPlus: {js.AddToken}, tSpread: {js.EllipsisToken},
 		tBang: {js.NotToken}, tLess: {js.LtToken}, tGreater: {js.GtToken, js.GtGtToken, js.GtGtGtToken},
 	} {

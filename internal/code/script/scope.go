@@ -11,8 +11,15 @@ type scope struct {
 	byName map[string]*binding
 	// outer lists the names that a Python function declares global or nonlocal.
 	outer []string
+	// toOuter holds what it binds them to.
+	toOuter []outerDefinition
 	// stars lists the modules from which Python imports every name.
 	stars []string
+}
+
+type outerDefinition struct {
+	name int
+	*definition
 }
 
 // binding is a variable.
@@ -27,7 +34,10 @@ type binding struct {
 	first [1]*definition
 	// assignmentsFound is set once definitions holds the later assignments too.
 	assignmentsFound bool
-	exported         bool
+	// changes lists what is done to its value. isHandedOn is set while other names for that value are still to be looked at.
+	changes    []change
+	isHandedOn bool
+	exported   bool
 	// isDeleted is known once deletionsFound.
 	isDeleted, deletionsFound bool
 }
@@ -41,11 +51,16 @@ const (
 	byFunction
 	byClass
 	byImport
-	byAppending // "+=", or a call that adds to a list
+	byJoining   // Python's "/="
+	byAppending // "+="
+	byListing   // a call that adds its arguments to a list
 	byExtending // a call that adds a list's elements
+	byMerging   // a call that adds the members of its arguments to an object
 	byUnknown
 	byNothing // declared without a value
 )
+
+func (k definitionKind) adds() bool { return byAppending <= k && k <= byExtending }
 
 // definition is one place where a variable gets a value.
 type definition struct {

@@ -118,6 +118,12 @@ func (u *unit) jsScope(bracket int) *scope {
 		u.jsTarget(u.inside(head), definition{kind: byUnknown, at: bracket + 1}, declare)
 	} else if u.closes(bracket-1, tParen) && u.isLoop(bracket) && !u.is(head+1, "var") {
 		u.jsDeclaration(head+1, declare)
+		// The rest of the header lies outside the bracket in which assignments are looked for.
+		for i := u.find(u.inside(head), tSemi); i < bracket; i++ {
+			if u.keyword(i) != "" && s.find(u.word(i), u.hashAt(i)) != nil && u.assigns(i) {
+				declare(i, *u.assignment(i))
+			}
+		}
 	}
 	u.jsStatements(bracket, s, bracket, f != nil || bracket == 0)
 	return s

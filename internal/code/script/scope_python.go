@@ -39,6 +39,8 @@ func (u *unit) pythonScope(bracket int) *scope {
 	declare := func(name int, d definition) {
 		if s.outer == nil || !slices.Contains(s.outer, u.word(name)) {
 			u.declare(s, name, d).exported = bracket == 0
+		} else {
+			s.toOuter = append(s.toOuter, outerDefinition{name, u.made.definitions.Keep(d)})
 		}
 	}
 	if !isBlock {
@@ -113,6 +115,8 @@ func (u *unit) pythonBlock(block int, s *scope, declare declarer) {
 			u.pythonLoop(head, body+1, declare)
 		case keyword == "with" || keyword == "except":
 			u.pythonAliases(span{head.lo + 1, head.hi}, keyword == "with", body+1, declare)
+		case keyword == "case" && body > 0:
+			u.pythonCaptures(span{head.lo + 1, u.findWord(head, "if")}, body+1, declare)
 		case body > 0:
 			u.pythonWalrus(head, declare)
 		case assigns > 0:
@@ -145,6 +149,19 @@ func (u *unit) pythonWalrus(head span, declare declarer) {
 			source := u.expression(i + 1)
 			source.hi = min(source.hi, head.hi)
 			declare(i-1, definition{at: source.hi, source: source})
+		}
+	}
+}
+
+// pythonCaptures declares the names that a pattern of a match statement binds.
+func (u *unit) pythonCaptures(pattern span, at int, declare declarer) {
+	for i := pattern.lo; i < pattern.hi; i++ {
+		switch u.keyword(i) {
+		case "", "_", "as", "None", "True", "False":
+		default:
+			if after := u.kind(i + 1); after != tDot && after != tParen && after != tAssign {
+				declare(i, definition{kind: byUnknown, at: at})
+			}
 		}
 	}
 }

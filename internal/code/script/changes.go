@@ -1,0 +1,279 @@
+package script
+
+import (
+	"slices"
+	"strconv"
+)
+
+// change is a statement that alters an object or a list, rather than the variable that holds it.
+type change struct {
+	op changeOp
+	// path leads from the variable to what is altered.
+	path []string
+	// with is what is put there.
+	with *definition
+	// index is where it is inserted.
+	index int
+}
+
+type changeOp int
+
+const (
+	storing    changeOp = iota + 1
+	appending           // to a string or a list
+	inserting           // into a list
+	merging             // the members of other objects
+	shifting            // drops a list's first element
+	reordering          // moves or drops a list's elements
+)
+
+const (
+	// maxChanges is how many changes of one variable are followed. With more, its members are unknown too.
+	maxChanges = 32
+	// maxAliases is through how many other names a change is looked for.
+	maxAliases = 3
+)
+
+func (u *unit) unknownAt(i int) *definition {
+	return u.made.definitions.Keep(definition{kind: byUnknown, at: i})
+}
+
+// afterMembers returns the token after the members and subscripts that start at i. A method that is called is not among them.
+func (u *unit) afterMembers(i int) int {
+	for range maxSteps {
+		switch k := u.kind(i); {
+		case k == tDot && u.kind(i+1) == tName && u.kind(i+2) != tParen:
+			i += 2
+		case k == tSquare:
+			i = u.partner(i) + 1
+		default:
+			return i
+		}
+	}
+	return i
+}
+
+// pathIn returns the names of some members and subscripts.
+func (u *unit) pathIn(members span) (path []string) {
+	for i := members.lo; i < members.hi; i = u.next(i) {
+		if u.kind(i) == tSquare {
+			path = append(path, u.writtenKey(u.inside(i)))
+		} else if u.kind(i) == tName {
+			path = append(path, u.word(i))
+		}
+	}
+	return path
+}
+
+func (u *unit) writtenKey(key span) string {
+	if key.hi != key.lo+1 || u.kind(key.lo) == tName {
+		return anyMember
+	}
+	return u.key(key.lo)
+}
+
+// changeOf reads what is done to the holder of a value, a name or a field, which has members up to token end.
+func (u *unit) changeOf(holder span, end int) (c change) {
+	members := span{holder.hi, end}
+	switch k := u.kind(end); {
+	case k == tDot && u.kind(end+2) == tParen:
+		return u.methodChange(members)
+	case u.kind(holder.lo-1) == tParen && k == tComma && u.word(holder.lo-2) == "assign" && u.is(holder.lo-4, "Object"):
+		sources := span{end + 1, u.partner(holder.lo - 1)}
+		c = change{op: merging, with: u.made.definitions.Keep(definition{kind: byMerging, at: end, source: sources})}
+	case members.empty():
+		return c
+	case u.dialect == Python && u.is(holder.lo-1, "del") && u.closes(end-1, tSquare):
+		return change{op: shifting, path: u.pathIn(span{members.lo, u.partner(end - 1)})}
+	case u.isAmongTargets(span{holder.lo, end}) || u.calculates(span{holder.lo, end}):
+		c = change{op: storing, with: u.unknownAt(end)}
+	case k == tAssign && u.kind(end-1) == tClose && u.kind(u.partner(end-1)+1) == tNumber && u.kind(u.partner(end-1)+2) == tColon:
+		index, _ := strconv.Atoi(u.word(u.partner(end-1) + 1))
+		return change{op: inserting, path: u.pathIn(span{members.lo, u.partner(end - 1)}), with: u.assignment(end - 1), index: index}
+	case k == tAssign:
+		c = change{op: storing, with: u.assignment(end - 1)}
+	case k == tAddAssign:
+		c = change{op: appending, with: u.assignment(end - 1)}
+	default:
+		return c
+	}
+	c.path = u.pathIn(members)
+	return c
+}
+
+// isAmongTargets reports whether a member is one of several things that a statement assigns to.
+func (u *unit) isAmongTargets(member span) bool {
+	around, before, after := u.up(member.lo), u.kind(member.lo-1), u.kind(member.hi)
+	if u.dialect != Python {
+		return (before == tComma || before == tColon || before.opens()) && (after == tComma || after == tClose) &&
+			(u.kind(around) == tSquare || u.kind(around) == tBrace) && u.kind(u.next(around)) == tAssign && u.chainStart(u.partner(around)) == around
+	}
+	if around != 0 && u.kind(around) != tBody || after != tComma {
+		return before == tComma && after == tAssign
+	}
+	const farthest = 40
+	i := member.hi
+	for i < member.hi+farthest && (u.kind(i) == tComma || u.kind(i) == tName || u.kind(i) == tDot || u.kind(i) == tSquare) {
+		i = u.next(i)
+	}
+	return u.kind(i) == tAssign
+}
+
+// methodChange reads the call of a method that follows some members.
+func (u *unit) methodChange(members span) (c change) {
+	paren := members.hi + 2
+	given := func(kind definitionKind, source span) *definition {
+		return u.made.definitions.Keep(definition{kind: kind, at: paren, source: source})
+	}
+	switch method := u.word(paren - 1); method {
+	case "push", "append", "extend":
+		c = change{op: appending, with: u.assignment(members.hi - 1)}
+	case "unshift":
+		c = change{op: inserting, with: u.assignment(members.hi - 1)}
+	case "insert", "splice", "fill":
+		c = change{op: inserting, with: u.unknownAt(paren), index: -1}
+		if index, err := strconv.Atoi(u.word(paren + 1)); err == nil && method == "insert" && u.kind(paren+2) == tComma {
+			c.with, c.index = given(byListing, span{paren + 3, u.partner(paren)}), index
+		} else if method == "splice" && len(u.commaSeparated(paren)) <= 2 {
+			c.op = shifting
+		}
+	case "update":
+		c = change{op: merging, with: given(byMerging, u.inside(paren))}
+	case "setdefault":
+		if arguments := u.commaSeparated(paren); len(arguments) == 2 {
+			return change{op: storing, path: append(u.pathIn(members), u.writtenKey(arguments[0].span)), with: given(byExpression, arguments[1].span)}
+		}
+	case "pop":
+		if u.word(paren+1) == "0" {
+			c.op = shifting
+		} else if !u.inside(paren).empty() {
+			c.op = reordering
+		}
+	case "shift", "remove":
+		c.op = shifting
+	case "sort", "reverse", "clear":
+		c.op = reordering
+	}
+	if c.op != 0 {
+		c.path = u.pathIn(members)
+	}
+	return c
+}
+
+// aliasOf returns the token that names what an expression is handed to: a variable, a loop's variable or a function that is called. It is 0 if there is none.
+func (u *unit) aliasOf(expression span) int {
+	before, after, around := u.kind(expression.lo-1), u.kind(expression.hi), u.up(expression.lo)
+	switch {
+	case after != tComma && after != tClose && after != tSemi && after != tBody:
+	case u.kind(around) == tParen && (before == tParen || before == tComma || u.dialect == Python && before == tAssign):
+		if u.keyword(around-1) != "" {
+			return around - 1
+		}
+	case (before == tAssign || u.is(expression.lo-1, "of") || u.dialect == Python && u.is(expression.lo-1, "in") && u.is(expression.lo-3, "for")) && u.keyword(expression.lo-2) != "":
+		return expression.lo - 2
+	}
+	return 0
+}
+
+// changes returns what is done to a variable's value, under its own name and under those that it is handed to.
+func (u *unit) changes(b *binding, depth int) []change {
+	if u.definitions(b); !b.isHandedOn || depth == maxAliases {
+		return b.changes
+	}
+	b.isHandedOn = false
+	u.occurrences(b.name, u.inside(b.bracket), func(i int) {
+		expression := span{i, u.afterMembers(i + 1)}
+		if len(b.changes) > maxChanges || !u.isReference(i) {
+			return
+		}
+		if found := u.changesAsAlias(expression, depth); len(found) > 0 && u.bindingAt(i) == b {
+			for _, c := range found {
+				c.path = slices.Concat(u.pathIn(span{i + 1, expression.hi}), c.path)
+				u.addChange(b, c)
+			}
+		}
+	})
+	return b.changes
+}
+
+// changesAsAlias returns what is done to an expression's value under the name that it is handed to.
+func (u *unit) changesAsAlias(expression span, depth int) (found []change) {
+	name := u.aliasOf(expression)
+	if name == 0 {
+		return nil
+	}
+	var alias *binding
+	var path []string
+	switch around := u.up(expression.lo); {
+	case name == around-1:
+		alias = u.parameterFor(around, expression.lo)
+	case u.kind(name+1) == tAssign:
+		alias = u.bindingAt(name)
+	case u.dialect != Python && u.kind(u.next(around)) == tBrace:
+		alias, path = u.lookup(u.word(name), u.next(around)), []string{anyMember}
+	default:
+		alias, path = u.bindingAt(name), []string{anyMember}
+	}
+	if alias == nil {
+		return nil
+	}
+	for _, c := range u.changes(alias, depth+1) {
+		c.path = slices.Concat(path, c.path)
+		found = append(found, c)
+	}
+	for _, d := range alias.definitions {
+		// Only Python's "+=" alters a list.
+		if d.kind == byExtending || d.kind == byListing || d.kind == byAppending && u.dialect == Python {
+			found = append(found, change{op: appending, path: path, with: d})
+		}
+	}
+	return found
+}
+
+// parameterFor returns the parameter of a function of the file that gets the argument which starts at a token, or nil.
+func (u *unit) parameterFor(paren, start int) *binding {
+	callee := u.bindingAt(paren - 1)
+	if callee == nil || len(callee.definitions) == 0 {
+		return nil
+	}
+	d := callee.definitions[0]
+	f := d.function
+	if d.kind == byExpression && u.kind(d.source.hi-1) == tClose {
+		f = u.function(u.partner(d.source.hi - 1))
+	}
+	arguments := u.commaSeparated(paren)
+	index, isArgument := slices.BinarySearchFunc(arguments, start, func(a argument, lo int) int { return a.lo - lo })
+	if f == nil || d.kind == byParameter || !isArgument {
+		return nil
+	}
+	if keyword := arguments[index].keyword; keyword != "" {
+		return u.scope(f.body).find(keyword, hash(keyword))
+	}
+	if parameters := u.split(f.parameters, tComma); index < len(parameters) && u.kind(parameters[index].lo) == tName {
+		name := parameters[index].lo
+		return u.scope(f.body).find(u.word(name), u.hashAt(name))
+	}
+	return nil
+}
+
+// changesByMethods returns what the methods of an object literal do to "this".
+func (u *unit) changesByMethods(brace int) []change {
+	n := u.note(brace)
+	if n.learns(bindingKnown) {
+		n.binding = u.made.bindings.Keep(binding{declaredAt: brace})
+		u.occurrences("this", u.inside(brace), func(i int) {
+			if c := u.changeOf(span{i, i + 1}, u.afterMembers(i+1)); c.op != 0 && u.enclosingClass(i) < brace {
+				u.addChange(n.binding, c)
+			}
+		})
+	}
+	return n.binding.changes
+}
+
+func (u *unit) addChange(b *binding, c change) {
+	if len(b.changes) < maxChanges {
+		b.changes = append(b.changes, c)
+	} else if len(b.changes) == maxChanges {
+		b.changes = append(b.changes, change{op: storing, path: []string{anyMember}, with: u.unknownAt(b.declaredAt)})
+	}
+}
