@@ -144,6 +144,9 @@ func TestBadCodeIsAGap(t *testing.T) {
 		"fetch('https://a.test')\nconst = ;", "network a.test; ? syntax-error x.js:2",
 		"fetch("+strings.Repeat("a + ", 200_000)+"b)", "network ?",
 		"let x; ["+strings.Repeat("x,", 100_000)+"] = list; fetch(x)", "network ?",
+		"let x = 'https://a.test/';"+strings.Repeat("if (t) x += 'b';", 20_000)+strings.Repeat("fetch(x);", 20_000), "network a.test; network ?",
+		"let o = {};"+strings.Repeat("o.p = ", 100_000)+"1; fetch(o.p)", "network ?",
+		"let o = {};"+strings.Repeat("Object.assign(o, o, o, o);", 1000)+"fetch(o.p)", "network ?",
 		"import './y.js'\n-- y.js --\nimport './x.js'\nfetch('https://a.test')", "network a.test",
 	)
 	check(t, evidence.Automatic, inFile("python3", "x.py"),

@@ -1,9 +1,6 @@
 package script
 
-import (
-	"slices"
-	"strconv"
-)
+import "strconv"
 
 // change is a statement that alters an object or a list, rather than the variable that holds it.
 type change struct {
@@ -27,12 +24,18 @@ const (
 	reordering          // moves or drops a list's elements
 )
 
-const (
-	// maxChanges is how many changes of one variable are followed. With more, its members are unknown too.
-	maxChanges = 32
-	// maxAliases is through how many other names a change is looked for.
-	maxAliases = 3
-)
+// maxChanges is how many changes of one variable are followed. With more, its members are unknown too.
+const maxChanges = 32
+
+func (u *unit) appendChange(changes []change, c change) []change {
+	switch {
+	case len(changes) > maxChanges:
+		return changes
+	case len(changes) == maxChanges:
+		c = change{op: storing, path: []string{anyMember}, with: u.unknownAt(0)}
+	}
+	return append(changes, c)
+}
 
 func (u *unit) unknownAt(i int) *definition {
 	return u.made.definitions.Keep(definition{kind: byUnknown, at: i})
@@ -160,120 +163,19 @@ func (u *unit) methodChange(members span) (c change) {
 	return c
 }
 
-// aliasOf returns the token that names what an expression is handed to: a variable, a loop's variable or a function that is called. It is 0 if there is none.
-func (u *unit) aliasOf(expression span) int {
-	before, after, around := u.kind(expression.lo-1), u.kind(expression.hi), u.up(expression.lo)
-	switch {
-	case after != tComma && after != tClose && after != tSemi && after != tBody:
-	case u.kind(around) == tParen && (before == tParen || before == tComma || u.dialect == Python && before == tAssign):
-		if u.keyword(around-1) != "" {
-			return around - 1
-		}
-	case (before == tAssign || u.is(expression.lo-1, "of") || u.dialect == Python && u.is(expression.lo-1, "in") && u.is(expression.lo-3, "for")) && u.keyword(expression.lo-2) != "":
-		return expression.lo - 2
-	}
-	return 0
-}
-
-// changes returns what is done to a variable's value, under its own name and under those that it is handed to.
-func (u *unit) changes(b *binding, depth int) []change {
-	if u.definitions(b); !b.isHandedOn || depth == maxAliases {
-		return b.changes
-	}
-	b.isHandedOn = false
-	u.occurrences(b.name, u.inside(b.bracket), func(i int) {
-		expression := span{i, u.afterMembers(i + 1)}
-		if len(b.changes) > maxChanges || !u.isReference(i) {
-			return
-		}
-		if found := u.changesAsAlias(expression, depth); len(found) > 0 && u.bindingAt(i) == b {
-			for _, c := range found {
-				c.path = slices.Concat(u.pathIn(span{i + 1, expression.hi}), c.path)
-				u.addChange(b, c)
-			}
-		}
-	})
-	return b.changes
-}
-
-// changesAsAlias returns what is done to an expression's value under the name that it is handed to.
-func (u *unit) changesAsAlias(expression span, depth int) (found []change) {
-	name := u.aliasOf(expression)
-	if name == 0 {
-		return nil
-	}
-	var alias *binding
-	var path []string
-	switch around := u.up(expression.lo); {
-	case name == around-1:
-		alias = u.parameterFor(around, expression.lo)
-	case u.kind(name+1) == tAssign:
-		alias = u.bindingAt(name)
-	case u.dialect != Python && u.kind(u.next(around)) == tBrace:
-		alias, path = u.lookup(u.word(name), u.next(around)), []string{anyMember}
-	default:
-		alias, path = u.bindingAt(name), []string{anyMember}
-	}
-	if alias == nil {
-		return nil
-	}
-	for _, c := range u.changes(alias, depth+1) {
-		c.path = slices.Concat(path, c.path)
-		found = append(found, c)
-	}
-	for _, d := range alias.definitions {
-		// Only Python's "+=" alters a list.
-		if d.kind == byExtending || d.kind == byListing || d.kind == byAppending && u.dialect == Python {
-			found = append(found, change{op: appending, path: path, with: d})
-		}
-	}
-	return found
-}
-
-// parameterFor returns the parameter of a function of the file that gets the argument which starts at a token, or nil.
-func (u *unit) parameterFor(paren, start int) *binding {
-	callee := u.bindingAt(paren - 1)
-	if callee == nil || len(callee.definitions) == 0 {
-		return nil
-	}
-	d := callee.definitions[0]
-	f := d.function
-	if d.kind == byExpression && u.kind(d.source.hi-1) == tClose {
-		f = u.function(u.partner(d.source.hi - 1))
-	}
-	arguments := u.commaSeparated(paren)
-	index, isArgument := slices.BinarySearchFunc(arguments, start, func(a argument, lo int) int { return a.lo - lo })
-	if f == nil || d.kind == byParameter || !isArgument {
-		return nil
-	}
-	if keyword := arguments[index].keyword; keyword != "" {
-		return u.scope(f.body).find(keyword, hash(keyword))
-	}
-	if parameters := u.split(f.parameters, tComma); index < len(parameters) && u.kind(parameters[index].lo) == tName {
-		name := parameters[index].lo
-		return u.scope(f.body).find(u.word(name), u.hashAt(name))
-	}
-	return nil
-}
-
 // changesByMethods returns what the methods of an object literal do to "this".
 func (u *unit) changesByMethods(brace int) []change {
 	n := u.note(brace)
 	if n.learns(bindingKnown) {
-		n.binding = u.made.bindings.Keep(binding{declaredAt: brace})
+		n.binding = u.made.bindings.Next()
 		u.occurrences("this", u.inside(brace), func(i int) {
+			if len(n.binding.changes) > maxChanges {
+				return
+			}
 			if c := u.changeOf(span{i, i + 1}, u.afterMembers(i+1)); c.op != 0 && u.enclosingClass(i) < brace {
-				u.addChange(n.binding, c)
+				n.binding.changes = u.appendChange(n.binding.changes, c)
 			}
 		})
 	}
 	return n.binding.changes
-}
-
-func (u *unit) addChange(b *binding, c change) {
-	if len(b.changes) < maxChanges {
-		b.changes = append(b.changes, c)
-	} else if len(b.changes) == maxChanges {
-		b.changes = append(b.changes, change{op: storing, path: []string{anyMember}, with: u.unknownAt(b.declaredAt)})
-	}
 }

@@ -2,131 +2,171 @@ package script
 
 import "slices"
 
+// classes holds what has been worked out about the classes of a file.
+type classes struct {
+	families map[int]*family
+	users    map[*binding]*family
+	fields   map[fieldKey]*field
+}
+
 // family is a class with the classes and variables that can give its objects their fields.
 type family struct {
 	// bodies holds the class's own, then those of what extends it, and from firstBase on those of what these extend.
 	bodies    []int
 	firstBase int
-	// holders are the class's name, and the variables that are given an object of it.
+	// holders are the names of the classes, and the variables that are given their objects.
 	holders []*binding
-	fields  map[string]*binding
+}
+
+type fieldKey struct {
+	class int
+	name  string
+}
+
+// field is what one class does to a field. Its changes are kept as the object sees them.
+type field struct {
+	// declared stands in the class's body, and assigned in its methods.
+	declared, assigned []*definition
+	changes            []change
 }
 
 // maxRelatives bounds the classes, and the holders, of a family.
 const maxRelatives = 32
 
-func (u *unit) family(class int) *family {
-	if known := u.families[class]; known != nil {
+func (f *family) isTooLarge() bool {
+	return len(f.bodies) > maxRelatives || len(f.holders) > maxRelatives
+}
+
+func withRelative[T comparable](known []T, relative T) []T {
+	if len(known) > maxRelatives || slices.Contains(known, relative) {
 		return known
 	}
-	if u.families == nil {
-		u.families = map[int]*family{}
+	return append(known, relative)
+}
+
+func (u *unit) family(class int) *family {
+	if known := u.classes.families[class]; known != nil {
+		return known
 	}
-	f := &family{bodies: []int{class}, fields: map[string]*binding{}}
-	u.families[class] = f
-	for i := 0; i < len(f.bodies) && i < maxRelatives; i++ {
-		u.addUsers(f, f.bodies[i])
+	f := &family{bodies: []int{class}}
+	setIn(&u.classes.families, class, f)
+	for i := 0; i < len(f.bodies); i++ {
+		users := u.usersOf(f.bodies[i])
+		for _, body := range users.bodies {
+			f.bodies = withRelative(f.bodies, body)
+		}
+		for _, holder := range users.holders {
+			f.holders = withRelative(f.holders, holder)
+		}
 	}
 	f.firstBase = len(f.bodies)
-	for i := 0; i < len(f.bodies) && i < maxRelatives; i++ {
+	for i := 0; i < len(f.bodies); i++ {
 		u.addBases(f, f.bodies[i])
 	}
 	return f
 }
 
-func (f *family) add(class int) {
-	if len(f.bodies) <= maxRelatives && !slices.Contains(f.bodies, class) {
-		f.bodies = append(f.bodies, class)
+// setIn sets a key of a map that most files never need.
+func setIn[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
 	}
+	(*m)[key] = value
 }
 
-// addUsers adds the classes that extend a class, and its holders.
-func (u *unit) addUsers(f *family, class int) {
+// usersOf returns the classes that extend a class directly, and its holders.
+func (u *unit) usersOf(class int) *family {
 	name := u.header(class) + 1
 	if u.kind(name-2) == tAssign {
 		name -= 3
 	}
 	if u.keyword(name) == "" || u.bindingAt(name) == nil {
-		return
+		return &family{}
 	}
-	f.holders = append(f.holders, u.bindingAt(name))
-	u.uses(u.bindingAt(name), func(i int) {
+	b := u.bindingAt(name)
+	if known := u.classes.users[b]; known != nil {
+		return known
+	}
+	f := &family{holders: []*binding{b}}
+	setIn(&u.classes.users, b, f)
+	u.uses(b, func(i int) {
 		equals := i - 1
 		if u.is(equals, "new") {
 			equals--
 		}
 		switch around := u.up(i); {
 		case u.is(i-1, "extends") && u.isClass(u.bodyAfter(i)):
-			f.add(u.bodyAfter(i))
+			f.bodies = withRelative(f.bodies, u.bodyAfter(i))
 		case u.dialect == Python && u.kind(around) == tParen && u.is(around-2, "class") && u.kind(u.next(around)) == tBody:
-			f.add(u.next(around))
-		case u.kind(equals) == tAssign && u.callAfter(i) > 0 && u.keyword(equals-1) != "" && len(f.holders) <= maxRelatives:
-			if holder := u.bindingAt(equals - 1); holder != nil && !slices.Contains(f.holders, holder) {
-				f.holders = append(f.holders, holder)
+			f.bodies = withRelative(f.bodies, u.next(around))
+		case u.kind(equals) == tAssign && u.callAfter(i) > 0 && u.keyword(equals-1) != "" && u.bindingAt(equals-1) != nil:
+			// Most objects are only used, and need not count.
+			if holder := u.bindingAt(equals - 1); len(u.allChanges(holder)) > 0 {
+				f.holders = withRelative(f.holders, holder)
 			}
 		}
 	})
+	return f
 }
 
 // addBases adds the classes of the file that a class extends.
 func (u *unit) addBases(f *family, class int) {
-	for i := u.header(class) + 2; i < class; i++ {
+	const longestHeader, mostDefinitions = 100, 8
+	start := u.header(class) + 1
+	if !u.is(start, "extends") {
+		start++
+	}
+	for i := start; i < min(class, start+longestHeader); i++ {
 		if u.keyword(i) == "" || u.bindingAt(i) == nil {
 			continue
 		}
-		for _, d := range u.bindingAt(i).definitions {
+		definitions := u.definitions(u.bindingAt(i))
+		for _, d := range definitions[:min(len(definitions), mostDefinitions)] {
 			if d.kind == byClass {
-				f.add(d.index)
+				f.bodies = withRelative(f.bodies, d.index)
 			} else if d.kind == byExpression && u.is(d.source.lo, "class") && u.isClass(u.bodyAfter(d.source.lo)) {
-				f.add(u.bodyAfter(d.source.lo))
+				f.bodies = withRelative(f.bodies, u.bodyAfter(d.source.lo))
 			}
 		}
 	}
 }
 
-// fieldOf returns a field of a class's objects as a variable, with all that gives it a value.
-func (u *unit) fieldOf(class int, name string) *binding {
-	f := u.family(class)
-	if known := f.fields[name]; known != nil {
+func (u *unit) fieldIn(class int, name string) *field {
+	if known := u.classes.fields[fieldKey{class, name}]; known != nil {
 		return known
 	}
-	b := u.made.bindings.Keep(binding{name: name, bracket: class, declaredAt: class, assignmentsFound: true})
-	f.fields[name] = b
-	overrides := false
-	for place, body := range f.bodies {
-		u.occurrences(name, u.inside(body), func(i int) {
-			switch before := len(b.definitions); {
-			case u.kind(i-1) == tDot && u.isSelf(i-2):
-				u.useField(b, i)
-			case u.kind(i-1) != tDot && u.up(i) == body && (place < f.firstBase || !overrides):
-				u.declareField(b, i)
-				overrides = overrides || place == 0 && len(b.definitions) > before
-			}
-		})
-	}
-	for _, holder := range f.holders {
-		for _, c := range u.changes(holder, 0) {
-			u.addChange(b, c)
+	f := &field{}
+	setIn(&u.classes.fields, fieldKey{class, name}, f)
+	isFull := func() bool { return len(f.declared)+len(f.assigned) > maxDefinitions || len(f.changes) > maxChanges }
+	u.occurrences(name, u.inside(class), func(i int) {
+		switch {
+		case isFull():
+		case u.kind(i-1) == tDot && u.isSelf(i-2):
+			u.useField(f, i)
+		case u.kind(i-1) != tDot && u.up(i) == class:
+			u.declareField(f, i)
 		}
+	})
+	if isFull() {
+		f.assigned = append(f.assigned, u.unknownAt(class))
 	}
-	if len(f.bodies) > maxRelatives || len(f.holders) > maxRelatives {
-		b.definitions = append(b.definitions, u.unknownAt(class))
-	}
-	return b
+	return f
 }
 
 // declareField reads a name that stands in a class's body.
-func (u *unit) declareField(b *binding, i int) {
-	body := 0
-	switch class := u.up(i); {
+func (u *unit) declareField(f *field, i int) {
+	class, body := u.up(i), 0
+	switch {
 	case u.is(i-1, "def"):
 		body = u.find(span{i, u.partner(class)}, tBody)
 	case u.callAfter(i) > 0 && u.kind(i-1) != tAssign:
 		body = u.bodyAfter(i)
 	default:
-		// In a data class, and in those of its like, this is only the default.
-		if u.assignField(b, i) && u.dialect == Python && u.kind(i+1) == tColon && (u.closes(class-1, tParen) || u.isDecorated(u.header(class))) {
-			b.definitions = append(b.definitions, u.unknownAt(i))
+		if d := u.fieldAssignment(i); d != nil {
+			// In a data class, and in those of its like, this is only the default.
+			if f.declared = append(f.declared, d); u.dialect == Python && u.kind(i+1) == tColon && (u.closes(class-1, tParen) || u.isDecorated(u.header(class))) {
+				f.declared = append(f.declared, u.unknownAt(i))
+			}
 		}
 		return
 	}
@@ -134,30 +174,31 @@ func (u *unit) declareField(b *binding, i int) {
 	if d.function = u.function(body); d.function != nil {
 		d.kind = byFunction
 	}
-	b.definitions = append(b.definitions, d)
+	f.declared = append(f.declared, d)
 }
 
-// useField reads "this.name", whose name is at i. Changes are kept as the object sees them.
-func (u *unit) useField(b *binding, i int) {
+// useField reads "this.name", whose name is at i.
+func (u *unit) useField(f *field, i int) {
 	end := u.afterMembers(i + 1)
-	if end == i+1 && !u.isAmongTargets(span{i - 2, end}) && u.assignField(b, i) {
-		return
-	}
-	if c := u.changeOf(span{i - 2, i - 1}, end); c.op != 0 {
-		u.addChange(b, c)
+	if d := u.fieldAssignment(i); d != nil && !u.isAmongTargets(span{i - 2, end}) {
+		f.assigned = append(f.assigned, d)
+	} else if c := u.changeOf(span{i - 2, i - 1}, end); c.op != 0 {
+		f.changes = u.appendChange(f.changes, c)
 	}
 }
 
-func (u *unit) assignField(b *binding, name int) (isAssigned bool) {
-	if k := u.kind(name + 1); k != tAssign && k != tColon {
-		return false
+// fieldAssignment returns what is assigned to a name, which may have a type, or nil.
+func (u *unit) fieldAssignment(name int) *definition {
+	startsStatement := u.kind(name-1) != tDot || u.dialect == Python && (u.kind(name-3) == tSemi || u.kind(name-3) == tBody)
+	if k := u.kind(name + 1); k != tAssign && (k != tColon || !startsStatement) {
+		return nil
 	}
 	statement := u.expression(name)
 	equals := u.find(statement, tAssign)
-	if equals < statement.hi {
-		b.definitions = append(b.definitions, u.made.definitions.Keep(definition{at: equals + 1, source: span{equals + 1, statement.hi}}))
+	if equals == statement.hi {
+		return nil
 	}
-	return equals < statement.hi
+	return u.made.definitions.Keep(definition{at: equals + 1, source: span{equals + 1, statement.hi}})
 }
 
 // isDecorated reports whether the Python definition that starts at a token has a decorator.

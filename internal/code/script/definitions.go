@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// maxDefinitions is how many definitions of one variable are followed. One more, which is unknown, stands for the rest.
+const maxDefinitions = 200
+
 // definitions returns every place where a variable gets a value.
 func (u *unit) definitions(b *binding) []*definition {
 	if b.assignmentsFound {
@@ -17,6 +20,9 @@ func (u *unit) definitions(b *binding) []*definition {
 	}
 	slices.Sort(declared)
 	u.occurrences(b.name, u.inside(b.bracket), func(i int) {
+		if len(b.definitions) > maxDefinitions {
+			return
+		}
 		if _, isDeclared := slices.BinarySearch(declared, i+2); !isDeclared && u.isReference(i) {
 			u.readUse(b, i)
 		}
@@ -26,6 +32,9 @@ func (u *unit) definitions(b *binding) []*definition {
 			}
 		}
 	})
+	if len(b.definitions) > maxDefinitions {
+		b.definitions = append(b.definitions[:maxDefinitions], u.unknownAt(b.declaredAt))
+	}
 	return b.definitions
 }
 
@@ -34,22 +43,19 @@ func (u *unit) readUse(b *binding, i int) {
 	end := u.afterMembers(i + 1)
 	switch {
 	case end == i+1 && u.assigns(i):
-		if u.bindingAt(i) == b && !u.isDeclaredOuter(i) {
+		if u.bindingAt(i) == b {
 			b.definitions = append(b.definitions, u.assignment(i))
 		}
 	case u.dialect == Python && u.namesOuter(i):
-		if s := u.scope(u.enclosingFunction(i)); u.bindingAt(i) == b {
-			for _, d := range s.toOuter {
-				if u.word(d.name) == b.name {
-					b.definitions = append(b.definitions, d.definition)
-				}
-			}
+		if s := u.scope(u.enclosingFunction(i)); len(s.outer[b.name]) > 0 && u.bindingAt(i) == b {
+			b.definitions = append(b.definitions, s.outer[b.name]...)
+			s.outer[b.name] = nil
 		}
-	default:
+	case len(b.changes) <= maxChanges:
 		if c := u.changeOf(span{i, i + 1}, end); c.op == 0 {
-			b.isHandedOn = b.isHandedOn || u.aliasOf(span{i, end}) != 0
+			b.isHandedOn = b.isHandedOn || u.receiverOf(span{i, end}) != 0
 		} else if u.bindingAt(i) == b {
-			u.addChange(b, c)
+			b.changes = u.appendChange(b.changes, c)
 		}
 	}
 }
@@ -62,15 +68,6 @@ func (u *unit) namesOuter(i int) bool {
 		first -= 2
 	}
 	return u.is(first-1, "global") || u.is(first-1, "nonlocal")
-}
-
-// isDeclaredOuter reports whether a function's scope holds the assignment at i for an outer variable.
-func (u *unit) isDeclaredOuter(i int) bool {
-	if u.dialect != Python || u.kind(i+1) != tAssign {
-		return false
-	}
-	_, found := slices.BinarySearchFunc(u.scope(u.enclosingFunction(i)).toOuter, i, func(d outerDefinition, name int) int { return d.name - name })
-	return found
 }
 
 // assigns reports whether the name at i begins a definition.

@@ -29,12 +29,13 @@ type contexts struct {
 // visit folds for the callers that are assumed. exportedAs names the function whose callers in other files stand among them.
 func (e *contexts) visit(fold func() []Fact, depth int, exportedAs string, optional bool) {
 	e.count++
-	e.begin(stepsPerFact)
+	steps := e.stepsForFact()
+	e.begin(steps)
 	e.needed, e.again = nil, depth < maxCallerDepth && e.count <= maxContexts && !e.exhausted()
 	folded := fold()
 	f, again := e.needed, e.again
 	if e.again = false; f == nil || !again {
-		e.spent += stepsPerFact - max(e.steps, 0)
+		e.spent += steps - max(e.steps, 0)
 		for _, fact := range folded {
 			fact.Target, fact.Dir, fact.Function, fact.Optional = plain(fact.Target).OrOpaque(), plain(fact.Dir), exportedAs, optional
 			e.add(fact)
@@ -70,7 +71,17 @@ func (e *contexts) add(fact Fact) {
 var unseenCall = &call{unseen: true}
 
 // exhausted reports whether the file has used the folding that its size allows.
-func (e *evaluator) exhausted() bool { return e.spent > 200_000+2*len(e.tokens) }
+func (e *evaluator) exhausted() bool { return e.spent > e.allowedSteps() }
+
+func (e *evaluator) allowedSteps() int { return 200_000 + 2*len(e.tokens) }
+
+// stepsForFact returns few steps once the file has taken far more than it is allowed. They still fold what is plainly written.
+func (e *evaluator) stepsForFact() int {
+	if e.spent > 2*e.allowedSteps() {
+		return stepsPerFact / 50
+	}
+	return stepsPerFact
+}
 
 // callers returns the calls of a function: those in the file, and stand-ins for any others.
 func (u *unit) callers(f *function) []*call {

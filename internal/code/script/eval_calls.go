@@ -347,8 +347,8 @@ func (e *evaluator) constructor(class int) *function {
 	if e.dialect == Python {
 		name = "__init__"
 	}
-	for _, d := range e.fieldOf(class, name).definitions {
-		if d.kind == byFunction && e.up(d.at) == class {
+	for _, d := range e.fieldIn(class, name).declared {
+		if d.kind == byFunction {
 			return d.function
 		}
 	}

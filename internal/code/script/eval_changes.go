@@ -11,7 +11,11 @@ type changed struct {
 	original *value.Alt
 	changes  *[]change
 	frame    *frame
+	// layers counts the variables that have added their changes.
+	layers int
 }
+
+const maxLayers = 8
 
 // unknownList stands for a list that was changed in a way that is not followed.
 var unknownList = value.List(value.Item{Value: value.Opaque, Spread: true})
@@ -42,7 +46,11 @@ func (e *evaluator) afterChanges(v value.Value, changes []change) value.Value {
 		case isArg && arg.Ref.Rest:
 			return value.Union(one, value.Derived(one))
 		case hasMembers(one[0]) || isLink && slices.ContainsFunc(changes, func(c change) bool { return len(c.path) > 0 }):
-			return value.Thing(changed{one[0], &changes, e.frame})
+			inner, _ := one[0].Thing.(changed)
+			if inner.layers == maxLayers {
+				return value.Union(one, value.Opaque)
+			}
+			return value.Thing(changed{one[0], new(changes), e.frame, inner.layers + 1})
 		}
 		return e.changedAddress(one, changes)
 	})
@@ -67,6 +75,7 @@ func (e *evaluator) changedAddress(address value.Value, changes []change) value.
 // changedMember folds a member of something that was changed, from the value that it had at first.
 func (e *evaluator) changedMember(v value.Value, changes []change, name string) value.Value {
 	var deeper []change
+	e.steps -= len(changes) / 8
 	for _, c := range changes {
 		switch {
 		case len(c.path) == 0 && c.op == merging:

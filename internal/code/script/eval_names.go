@@ -229,16 +229,33 @@ func (e *evaluator) property(brace int, name string) value.Value {
 	return v
 }
 
-// field folds "this.name" from what is assigned to it.
+// field folds "this.name" from what a class and its family give it.
 func (e *evaluator) field(class int, name string) (v value.Value) {
-	b := e.fieldOf(class, name)
-	for _, d := range b.definitions {
-		if e.steps--; e.steps < 0 {
+	family, overrides := e.family(class), len(e.fieldIn(class, name).declared) > 0
+	var changes []change
+	for place, body := range family.bodies {
+		f := e.fieldIn(body, name)
+		definitions := [...][]*definition{f.declared, f.assigned}
+		if overrides && place >= family.firstBase {
+			definitions[0] = nil
+		}
+		if e.steps -= len(definitions[0]) + len(f.assigned) + len(f.changes); e.steps < 0 {
 			return value.Union(v, e.cutShort())
 		}
-		v = value.Either(v, e.define(d, name))
+		for _, some := range definitions {
+			for _, d := range some {
+				v = value.Either(v, e.define(d, name))
+			}
+		}
+		changes = append(changes, f.changes...)
 	}
-	return e.changedMember(v, b.changes, name).OrOpaque()
+	for _, holder := range family.holders {
+		changes = append(changes, e.allChanges(holder)...)
+	}
+	if family.isTooLarge() {
+		v = value.Union(v, value.Opaque)
+	}
+	return e.changedMember(v, changes, name).OrOpaque()
 }
 
 // export folds a name that the file gives to those that import it.

@@ -23,11 +23,11 @@ func sum(operands []value.Value) value.Value {
 		return value.Concat(operands...)
 	}
 	start := max(firstList, 1)
-	out := sum(operands[:start])
+	items := append(make([]value.Item, 0, 1+len(operands)-start), value.Item{Value: sum(operands[:start]).OrOpaque(), Spread: true})
 	for _, next := range operands[start:] {
-		out = value.List(value.Item{Value: out.OrOpaque(), Spread: true}, value.Item{Value: next, Spread: true})
+		items = append(items, value.Item{Value: next, Spread: true})
 	}
-	return out
+	return value.List(items...)
 }
 
 // percentFormat folds Python's "text %s" % values.

@@ -10,6 +10,9 @@ import (
 // variable folds a variable from the definitions that reach a use.
 func (e *evaluator) variable(b *binding, definitions []*definition, use int) (v value.Value) {
 	isExtended := false
+	if e.steps -= len(definitions) / 4; e.steps < 0 {
+		return e.cutShort()
+	}
 	for _, d := range definitions {
 		if d.kind.adds() {
 			isExtended = true
@@ -19,25 +22,25 @@ func (e *evaluator) variable(b *binding, definitions []*definition, use int) (v 
 	}
 	switch {
 	case isExtended && isList(v):
-		v = e.extendedList(v, definitions, use)
+		v = e.extendedList(v, definitions, startsOf(definitions), use)
 	case isExtended:
-		v = e.extendedString(v, definitions, use)
+		v = e.extendedString(v, definitions, startsOf(definitions), use)
 	}
 	if b.isHandedOn && slices.ContainsFunc(v, hasMembers) {
-		e.changes(b, 0)
+		return e.afterChanges(v, e.allChanges(b))
 	}
 	return e.afterChanges(v, b.changes)
 }
 
 // extendedList takes every addition to be made, since each has elements to look at. Only the first can name a program, so any may be first.
-func (e *evaluator) extendedList(start value.Value, definitions []*definition, use int) value.Value {
+func (e *evaluator) extendedList(start value.Value, definitions []*definition, starts span, use int) value.Value {
 	height, firsts := len(e.stack), 0
 	e.push(start)
 	mayBeEmpty := slices.ContainsFunc(start, func(a *value.Alt) bool { return a.IsList() && len(a.Items()) == 0 })
 	for _, d := range definitions {
 		if d.kind.adds() {
 			if e.push(e.define(d, "")); mayBeEmpty {
-				firsts, mayBeEmpty = firsts+1, !e.surelyAdds(d, definitions, use)
+				firsts, mayBeEmpty = firsts+1, !e.surelyAdds(d, starts, use)
 			}
 		}
 	}
@@ -50,7 +53,7 @@ func (e *evaluator) extendedList(start value.Value, definitions []*definition, u
 }
 
 // extendedString follows each choice of a few additions that may be left out. Past that, or in a loop, only the start is known for sure.
-func (e *evaluator) extendedString(start value.Value, definitions []*definition, use int) value.Value {
+func (e *evaluator) extendedString(start value.Value, definitions []*definition, starts span, use int) value.Value {
 	const mostChoices = 2
 	height, sure, choices, repeats := len(e.stack), 1, make([]int, 0, 4), false
 	e.push(start)
@@ -58,11 +61,11 @@ func (e *evaluator) extendedString(start value.Value, definitions []*definition,
 		if d.kind != byAppending {
 			continue
 		}
-		if e.push(e.define(d, "")); e.mayRepeat(d, definitions) {
+		if e.push(e.define(d, "")); repeats || e.mayRepeat(d, starts) {
 			repeats = true
-		} else if !e.surelyAdds(d, definitions, use) {
+		} else if !e.surelyAdds(d, starts, use) {
 			choices = append(choices, len(e.stack)-height-1)
-		} else if !repeats && len(choices) == 0 {
+		} else if len(choices) == 0 {
 			sure++
 		}
 	}

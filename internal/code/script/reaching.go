@@ -1,12 +1,15 @@
 package script
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // reaching returns the definitions whose value a use can see: the nearest one that
 // always runs before it, those in between, and those that a loop or another function brings.
 func (u *unit) reaching(b *binding, use int) []*definition {
 	all := u.definitions(b)
-	if len(all) < 2 {
+	if len(all) < 2 || len(all) > maxDefinitions {
 		return all
 	}
 	home := u.enclosingFunction(use)
@@ -63,22 +66,30 @@ func (u *unit) loopAround(i int) span {
 	return span{}
 }
 
-// surelyAdds reports whether an addition is made to whichever value the other definitions give, before a use.
-func (u *unit) surelyAdds(d *definition, all []*definition, use int) bool {
-	return d.at <= use && u.alwaysRuns(d, use) && u.functionOf(d) == u.enclosingFunction(use) && !slices.ContainsFunc(all, func(other *definition) bool {
-		return !other.kind.adds() && other.at > d.at
-	})
+// startsOf returns the places of the first and the last definition that give a value afresh.
+func startsOf(definitions []*definition) span {
+	starts := span{lo: math.MaxInt}
+	for _, d := range definitions {
+		if !d.kind.adds() {
+			starts = span{min(starts.lo, d.at), max(starts.hi, d.at)}
+		}
+	}
+	return starts
 }
 
-// mayRepeat reports whether an addition can be made again and again to a value that another definition gave.
-func (u *unit) mayRepeat(d *definition, all []*definition) bool {
-	first := slices.MinFunc(all, func(a, b *definition) int { return a.at - b.at })
-	for i := d.source.lo; i > first.at; i = u.up(i) {
-		if u.loopAround(i).lo >= first.at || u.function(i) != nil {
+// surelyAdds reports whether an addition is made before a use, whichever value the variable starts with.
+func (u *unit) surelyAdds(d *definition, starts span, use int) bool {
+	return starts.hi <= d.at && d.at <= use && u.alwaysRuns(d, use) && u.functionOf(d) == u.enclosingFunction(use)
+}
+
+// mayRepeat reports whether an addition can be made again and again to the value that the variable starts with.
+func (u *unit) mayRepeat(d *definition, starts span) bool {
+	for i := d.source.lo; i > starts.lo; i = u.up(i) {
+		if u.loopAround(i).lo >= starts.lo || u.function(i) != nil {
 			return true
 		}
 	}
-	return first == d
+	return d.at < starts.lo
 }
 
 // alwaysRuns reports whether a definition runs whenever a later use does.

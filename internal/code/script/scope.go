@@ -9,17 +9,10 @@ type scope struct {
 	// hashes has a bit for each variable's hash, which settles most searches for another name.
 	hashes [4]uint64
 	byName map[string]*binding
-	// outer lists the names that a Python function declares global or nonlocal.
-	outer []string
-	// toOuter holds what it binds them to.
-	toOuter []outerDefinition
+	// outer holds the names that a Python function declares global or nonlocal, with the definitions that their variables have yet to take.
+	outer map[string][]*definition
 	// stars lists the modules from which Python imports every name.
 	stars []string
-}
-
-type outerDefinition struct {
-	name int
-	*definition
 }
 
 // binding is a variable.
@@ -34,9 +27,10 @@ type binding struct {
 	first [1]*definition
 	// assignmentsFound is set once definitions holds the later assignments too.
 	assignmentsFound bool
-	// changes lists what is done to its value. isHandedOn is set while other names for that value are still to be looked at.
+	// changes lists what is done to its value under this name. With isHandedOn it may have others.
 	changes    []change
 	isHandedOn bool
+	shared     *shared
 	exported   bool
 	// isDeleted is known once deletionsFound.
 	isDeleted, deletionsFound bool

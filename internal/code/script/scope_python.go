@@ -1,7 +1,6 @@
 package script
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -37,11 +36,13 @@ func (u *unit) pythonScope(bracket int) *scope {
 	}
 	s := u.made.scopes.Keep(scope{bracket: bracket})
 	declare := func(name int, d definition) {
-		if s.outer == nil || !slices.Contains(s.outer, u.word(name)) {
-			u.declare(s, name, d).exported = bracket == 0
-		} else {
-			s.toOuter = append(s.toOuter, outerDefinition{name, u.made.definitions.Keep(d)})
+		if s.outer != nil {
+			if earlier, isOuter := s.outer[u.word(name)]; isOuter {
+				s.outer[u.word(name)] = append(earlier, u.made.definitions.Keep(d))
+				return
+			}
 		}
+		u.declare(s, name, d).exported = bracket == 0
 	}
 	if !isBlock {
 		// A comprehension's variables live in its bracket.
@@ -107,10 +108,8 @@ func (u *unit) pythonBlock(block int, s *scope, declare declarer) {
 			continue
 		case keyword == "import" || keyword == "from":
 			s.stars = append(s.stars, u.pythonImport(head, declare, nil)...)
-		case keyword == "global" || keyword == "nonlocal":
-			for _, name := range u.split(span{head.lo + 1, head.hi}, tComma) {
-				s.outer = append(s.outer, u.word(name.lo))
-			}
+		case (keyword == "global" || keyword == "nonlocal") && s.bracket != 0:
+			u.pythonOuter(span{head.lo + 1, head.hi}, s)
 		case keyword == "for":
 			u.pythonLoop(head, body+1, declare)
 		case keyword == "with" || keyword == "except":
@@ -124,6 +123,17 @@ func (u *unit) pythonBlock(block int, s *scope, declare declarer) {
 		}
 		if body > 0 {
 			u.pythonBlock(body, s, declare)
+		}
+	}
+}
+
+func (u *unit) pythonOuter(names span, s *scope) {
+	if s.outer == nil {
+		s.outer = map[string][]*definition{}
+	}
+	for _, name := range u.split(names, tComma) {
+		if _, isKnown := s.outer[u.word(name.lo)]; !isKnown {
+			s.outer[u.word(name.lo)] = nil
 		}
 	}
 }

@@ -6,6 +6,7 @@ import "github.com/waybill-dev/waybill/internal/code/reuse"
 type slabs struct {
 	scopes      *reuse.Slab[scope]
 	bindings    *reuse.Slab[binding]
+	shared      *reuse.Slab[shared]
 	definitions *reuse.Slab[definition]
 	memories    *reuse.Slab[memory]
 	functions   *reuse.Slab[function]
@@ -19,7 +20,7 @@ type slabs struct {
 
 func newSlabs() slabs {
 	return slabs{
-		new(reuse.Slab[scope]), new(reuse.Slab[binding]), new(reuse.Slab[definition]), new(reuse.Slab[memory]), new(reuse.Slab[function]),
+		new(reuse.Slab[scope]), new(reuse.Slab[binding]), new(reuse.Slab[shared]), new(reuse.Slab[definition]), new(reuse.Slab[memory]), new(reuse.Slab[function]),
 		new(reuse.Slab[frame]), new(reuse.Slab[call]), new(reuse.Slab[[4]recalled]), new(reuse.Slab[argument]), new(reuse.Slab[reading]), new(reuse.Slab[string]),
 	}
 }
@@ -27,6 +28,7 @@ func newSlabs() slabs {
 func (s *slabs) erase() {
 	s.scopes.Erase()
 	s.bindings.Erase()
+	s.shared.Erase()
 	s.definitions.Erase()
 	s.memories.Erase()
 	s.functions.Erase()

@@ -74,12 +74,12 @@ type unit struct {
 
 	open []int32
 	notebook
-	marks    mark
-	families map[int]*family
-	index    nameIndex
-	calls    []foreignCall
-	made     slabs
-	facts    []Fact
+	marks   mark
+	classes classes
+	index   nameIndex
+	calls   []foreignCall
+	made    slabs
+	facts   []Fact
 	// spare is the workspace of the last scan.
 	spare workspace
 	// padded is the source and a NUL, as the library that lexes JavaScript wants it.
