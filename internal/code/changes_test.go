@@ -126,5 +126,8 @@ func TestTextIsFoldedAsItsMethodsWouldLeaveIt(t *testing.T) {
 		"n = 1\nrm(f'/a{n:03d}'); rm(f'/b{ n }{n!s}')", "delete /a…; delete /b11",
 		"p = '/a b'\nrun(f'rm {p!r}', shell=True)", "exec rm; delete /a b",
 		"rm('/a /b'.split(' ', 0)[0])", "delete ?",
+		"run([Path(t) / 'bin' / 'rm', '/a']); run([Path(t) / 'touch', '/b'])", "exec rm; delete /a; exec touch; write /b",
+		"rm(Path('/c/d') / '/a'); rm(Path('/c') / '..' / 'b'); rm(Path('/c') / '~/d')", aAndB+"; delete ~/d",
+		"rm(Path('/a/c/d').parents[1]); rm(Path('/b/c').parents[0]); rm(Path('/c/d').parents[n] / 'e')", aAndB+"; delete /c/e; delete /e",
 	)
 }

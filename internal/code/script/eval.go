@@ -1,6 +1,7 @@
 package script
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/waybill-dev/waybill/internal/code/value"
@@ -292,6 +293,8 @@ func (e *evaluator) chain(s span) value.Value {
 			name := e.word(i)
 			if paren := e.callAfter(i); paren > 0 && paren < s.hi {
 				v, i = e.method(v, name, e.callAt(paren)), paren
+			} else if above := e.ancestor(v, i); above != nil {
+				v, i = above, i+1
 			} else {
 				v = e.member(v, name)
 			}
@@ -308,6 +311,18 @@ func (e *evaluator) chain(s span) value.Value {
 		i = e.next(i)
 	}
 	return v
+}
+
+// ancestor folds Python's "path.parents[n]", whose member is at i, without making all the other parents. It is nothing for anything else.
+func (e *evaluator) ancestor(path value.Value, i int) value.Value {
+	if e.kind(i+1) != tSquare || e.word(i) != "parents" || e.partner(i+1) != i+3 || slices.ContainsFunc(path, func(a *value.Alt) bool { return !a.IsPath }) {
+		return nil
+	}
+	levels, isIndex := asIndex(e.word(i + 2))
+	if !isIndex || e.kind(i+2) != tNumber || levels >= maxParents {
+		return nil
+	}
+	return asPath(value.Concat(path, value.String(strings.Repeat("/..", levels+1))))
 }
 
 // callAfter returns the parenthesis that calls what ends at token i, or 0.

@@ -134,6 +134,8 @@ func (e *evaluator) within(f *frame, fold func() value.Value) value.Value {
 	return v
 }
 
+const maxParents = 8
+
 // stringMember folds a member of a list, a path, the script's arguments, or something unknown.
 func stringMember(a *value.Alt, name string) value.Value {
 	from, isRest := strings.CutPrefix(name, restPrefix)
@@ -160,8 +162,8 @@ func stringMember(a *value.Alt, name string) value.Value {
 	case name == "parent" && (a.IsPath || len(a.Parts) > 1):
 		return asPath(value.Parent(a.Value()))
 	case name == "parents" && a.IsPath:
-		parents := make([]value.Item, 0, 8)
-		for v := a.Value(); len(parents) < 8; {
+		parents := make([]value.Item, 0, maxParents)
+		for v := a.Value(); len(parents) < maxParents; {
 			v = value.Parent(v)
 			parents = append(parents, value.Item{Value: v})
 		}

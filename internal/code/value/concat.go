@@ -65,6 +65,11 @@ func combine(starts Value, before []Part, choices Value, after []Part, choiceIsF
 
 // compact merges neighbouring texts in place, and makes unknown what passes the bounds.
 func compact(parts []Part) []Part {
+	for i := 1; i < len(parts)-1; i++ {
+		if parts[i].Kind == Rebase && parts[i-1].Kind == Text && parts[i-1].Text != "" && parts[i+1].isRelative() {
+			parts[i] = Part{Kind: Text, Text: "/"}
+		}
+	}
 	count := 0
 	for i := 0; i < len(parts); {
 		part := parts[i]
@@ -92,6 +97,11 @@ func compact(parts []Part) []Part {
 		count++
 	}
 	return parts[:count]
+}
+
+// isRelative reports whether a part surely starts no absolute path, whatever is put in for the markers that it may hold.
+func (p *Part) isRelative() bool {
+	return p.Kind == Text && p.Text != "" && (p.Text[0] == '.' || 'a' <= p.Text[0]|0x20 && p.Text[0]|0x20 <= 'z') && !strings.HasPrefix(p.Text, "file:")
 }
 
 func merged(texts []Part, length int) string {
