@@ -113,6 +113,7 @@ func TestAnAssignmentIsSeenFromWhereverItCanReach(t *testing.T) {
 	)
 	check(t, evidence.Automatic, inPython,
 		"x = '/a'\ndef f():\n global y, x\n x, y = '/b', 1\nrm(x)", aAndB,
+		"def f(): return '/a'\ndef g():\n global y, f\n f = lambda: '/b'\nrm(f())", aAndB,
 		"x = '/a'\nwhile rm(x):\n x = '/b'\nx = '/c'", aAndB,
 		"x = '/a'\nmatch t:\n case [x]: pass\nrm(x)", "delete /a; delete ?",
 		"x = '/a'\nmatch t:\n case P(x=1) | x.y if x: pass\nrm(x)", "delete /a",

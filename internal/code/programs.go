@@ -116,7 +116,9 @@ func (c invocation) byPath(a *value.Alt) (out value.Value) {
 	if c.bases != nil && strings.Contains(a.Prefix(), "://") {
 		return fromProgram // an address to visit
 	}
-	if !slices.ContainsFunc(a.Parts, func(p value.Part) bool { return p.Kind == value.Rebase || p.Kind == value.Text && strings.Contains(p.Text, "/") }) {
+	if !slices.ContainsFunc(a.Parts, func(p value.Part) bool {
+		return p.Kind == value.Rebase || p.Kind == value.Text && strings.Contains(p.Text, "/")
+	}) {
 		return c.unknown(c.origin(a))
 	}
 	for _, p := range c.places(a.Value()) {

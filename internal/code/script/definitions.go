@@ -13,7 +13,9 @@ func (u *unit) definitions(b *binding) []*definition {
 	if b.assignmentsFound {
 		return b.definitions
 	}
-	b.assignmentsFound = true
+	if b.assignmentsFound = true; u.isFixed(b) {
+		return b.definitions
+	}
 	declared := make([]int, 0, 16)
 	for _, d := range b.definitions {
 		declared = append(declared, d.source.lo, d.fallback.lo)
@@ -36,6 +38,28 @@ func (u *unit) definitions(b *binding) []*definition {
 		b.definitions = append(b.definitions[:maxDefinitions], u.unknownAt(b.declaredAt))
 	}
 	return b.definitions
+}
+
+// isFixed reports whether a name is that of a Python module's function or library, and in no global statement. That spares a search of the whole file.
+func (u *unit) isFixed(b *binding) bool {
+	if u.dialect != Python || b.bracket != 0 || len(b.definitions) != 1 {
+		return false
+	}
+	if d := b.definitions[0]; d.kind != byFunction && (d.kind != byImport || libraryNamed(d.module, Python) == "") {
+		return false
+	}
+	if !u.globalsFound {
+		u.globalsFound = true
+		u.occurrences("global", u.inside(0), func(i int) {
+			for i++; u.kind(i) == tName && !u.is(i, "global"); i += 2 {
+				setIn(&u.globals, u.word(i), true)
+				if u.kind(i+1) != tComma {
+					break
+				}
+			}
+		})
+	}
+	return !u.globals[b.name]
 }
 
 // readUse adds what the name at i does to a variable, if it stands for that one. Scopes are the costly part, so they are asked last.

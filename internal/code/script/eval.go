@@ -49,8 +49,7 @@ type evaluator struct {
 	needed *function
 	// again is set while a folding that needs a caller will be repeated with one.
 	again bool
-	// goesRound is set while a definition that leads back to itself is folded a second time.
-	goesRound bool
+	round round
 	workspace
 	// nearest is the first of the assumed callers that was read lately.
 	nearest int

@@ -180,6 +180,10 @@ func keyOf(v value.Value) string {
 // method folds "v.name(…)".
 func (e *evaluator) method(v value.Value, name string, c *call) value.Value {
 	return v.Each(func(one value.Value) value.Value {
+		// What is stored in something of another file is data, such as a table's columns.
+		if thing, isChanged := one[0].Thing.(changed); isChanged && thing.original.Has(value.Link) {
+			one = thing.original.Value()
+		}
 		a := one[0]
 		_, isLink := a.Only(value.Link)
 		switch {

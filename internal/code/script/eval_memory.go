@@ -45,9 +45,8 @@ type memory struct {
 	// active is set while the definition is being folded in activeIn.
 	active   mark
 	activeIn *frame
-	// isCyclic is set once folding it has led back to it, which then gave soFar.
+	// isCyclic is set once folding it has led back to it.
 	isCyclic bool
-	soFar    value.Value
 	// cuts and nearest are what folding it did to the evaluator's.
 	cuts, nearest int
 }
@@ -67,19 +66,21 @@ func (e *evaluator) define(d *definition, name string) value.Value {
 	case m.active != 0 && m.activeIn == in:
 		e.dependOn(m.active)
 		e.cuts++
-		m.isCyclic = true
-		return m.soFar
+		if m.isCyclic = true; e.round.definition == d {
+			return e.round.soFar
+		}
+		return nil
 	}
 	own, outer := e.newMark(), e.position
-	active, activeIn, isCyclic, soFar := m.active, m.activeIn, m.isCyclic, m.soFar
-	e.position, m.active, m.activeIn, m.isCyclic, m.soFar = position{in, none}, own, in, false, nil
+	active, activeIn, isCyclic := m.active, m.activeIn, m.isCyclic
+	e.position, m.active, m.activeIn, m.isCyclic = position{in, none}, own, in, false
 	cuts, nearest := e.cuts, e.nearest
 	e.nearest = maxCallerDepth
 	v := e.definitionValue(d, name)
 	if m.isCyclic {
 		v = e.goRound(d, name, v)
 	}
-	*m = memory{recalled{v, e.oldest}, e.folding, in, active, activeIn, isCyclic, soFar, min(e.cuts-cuts, 1), e.nearest}
+	*m = memory{recalled{v, e.oldest}, e.folding, in, active, activeIn, isCyclic, min(e.cuts-cuts, 1), e.nearest}
 	e.nearest = min(e.nearest, nearest)
 	if e.oldest >= own && !holdsFrame(v) {
 		m.owner, m.oldest = e.id, none
@@ -88,20 +89,26 @@ func (e *evaluator) define(d *definition, name string) value.Value {
 	return e.recall(m.recalled)
 }
 
+// round is a definition that leads back to itself and is being folded again, with what it gave at first.
+type round struct {
+	definition *definition
+	soFar      value.Value
+}
+
 // goRound folds a definition that leads back to itself once more. If that gives new values, so may every later round.
 func (e *evaluator) goRound(d *definition, name string, first value.Value) value.Value {
-	if len(first) == 0 || e.goesRound || e.steps <= 0 {
+	if len(first) == 0 || e.round.definition != nil || e.steps <= 0 {
 		e.dependOn(passing)
 		return first
 	}
 	// The round has steps of its own, so that it takes none from what is still to be folded.
 	const most = 100
 	steps, folding, again := e.steps, e.folding, e.again
-	d.memory.soFar, e.goesRound, e.again = first, true, false
+	e.round, e.again = round{d, first}, false
 	e.begin(most)
 	second := e.definitionValue(d, name)
 	e.spent += most - max(e.steps, 0)
-	e.steps, e.folding, e.again, e.goesRound = steps-1, folding, again, false
+	e.steps, e.folding, e.again, e.round = steps-1, folding, again, round{}
 	if len(value.Union(first, second)) == len(first) {
 		return first
 	}

@@ -9,6 +9,9 @@ import (
 
 // variable folds a variable from the definitions that reach a use.
 func (e *evaluator) variable(b *binding, definitions []*definition, use int) (v value.Value) {
+	if len(definitions) == 1 && !definitions[0].kind.adds() && !b.isHandedOn && len(b.changes) == 0 {
+		return e.define(definitions[0], b.name)
+	}
 	isExtended := false
 	if e.steps -= len(definitions) / 4; e.steps < 0 {
 		return e.cutShort()

@@ -35,7 +35,7 @@ func (u *unit) occurrences(name string, s span, visit func(i int)) {
 	}
 }
 
-func tagOf(hash uint32) byte { return max(byte(hash), 1) }
+func tagOf(hash uint32) byte { return byte(hash) | 1 }
 
 func (index *nameIndex) tag(tokens []token) {
 	tags := slices.Grow(index.tags, len(tokens))[:len(tokens)]

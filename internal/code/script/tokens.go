@@ -76,10 +76,13 @@ type unit struct {
 	notebook
 	marks   mark
 	classes classes
-	index   nameIndex
-	calls   []foreignCall
-	made    slabs
-	facts   []Fact
+	// globals holds the names in Python's global statements, once globalsFound.
+	globals      map[string]bool
+	globalsFound bool
+	index        nameIndex
+	calls        []foreignCall
+	made         slabs
+	facts        []Fact
 	// spare is the workspace of the last scan.
 	spare workspace
 	// padded is the source and a NUL, as the library that lexes JavaScript wants it.
