@@ -184,6 +184,9 @@ func libraryNamed(name string, dialect Dialect) library {
 			"websocket", "smtplib", "ftplib", "asyncio", "importlib", "runpy", "ctypes", "site", "pty", "sqlite3", "webbrowser", "builtins",
 			"logging", "dotenv", "venv":
 			return library(name)
+		case "re", "time", "datetime", "uuid", "hashlib", "math", "random", "collections", "itertools", "functools", "typing", "textwrap", "dataclasses", "csv":
+			// These have no effects. Knowing them spares folding their arguments for a file of the package that has their name.
+			return library(name)
 		}
 		return ""
 	}
