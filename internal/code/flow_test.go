@@ -56,6 +56,14 @@ func TestAShellVariableHoldsWhatAnyWayThereGaveIt(t *testing.T) {
 		`for i in *.c; do x=/b; done; rm $x`, "exec rm; delete /a; delete /b",
 		`for i in 1; do for j in 1; do : && break 2; done; x=/b; done; rm $x`, "exec rm; delete /a; delete /b",
 		`unset -f x; rm $x`, "exec rm; delete /a",
+		`declare x; rm $x`, "exec rm; delete /a",
+		`export "x=/b"; rm $x; n=x; declare $n=/c; rm $x`, "exec rm; delete /b; delete /c",
+		`f() { local -n r=$1; rm $r/b; }; f x; rm $x`, "exec rm; delete /a/b; delete /a; delete ?",
+		`l=($x); : && l+=(/b); if :; then l+=(/c); else l+=(/d); fi; l+=(/e); rm "${l[@]}"`, "exec rm; delete /a; delete /b; delete /c; delete /d; delete /e",
+		`l=(rm); : && l=(touch); l+=($x); "${l[@]}"`, "exec rm; exec touch; delete /a; write /a",
+		`l=([1]=$x [0]=/b); rm ${l[0]}`, "exec rm; delete /a; delete /b",
+		`x=$x/; rm ${x%/}b`, "exec rm; delete /ab",
+		`rm $(printf '%s/%03d' $x 1)`, "exec rm; delete /a/…",
 	)
 }
 

@@ -183,8 +183,12 @@ func formatted(args []value.Value) value.Value {
 		if !found {
 			break
 		}
-		verbs, rest = verbs+1, after
-		pieces = append(pieces, value.Piece{Text: before}, value.Piece{Value: nth(args, verbs).OrOpaque()})
+		verbs++
+		argument := nth(args, verbs).OrOpaque()
+		if isPadded := len(rest)-len(before)-len(after) > len("%s"); isPadded && rest[len(before)+1] != '-' {
+			argument = value.Derived(argument)
+		}
+		pieces, rest = append(pieces, value.Piece{Text: before}, value.Piece{Value: argument}), after
 	}
 	out := value.Splice(append(pieces, value.Piece{Text: rest}))
 	if verbs == 1 && len(args) > 2 {

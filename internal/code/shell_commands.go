@@ -2,7 +2,6 @@ package code
 
 import (
 	"slices"
-	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -135,63 +134,4 @@ func (c *shellCode) command(s *scene, argv []value.Value, stdin value.Value) (ou
 		}
 	})
 	return out
-}
-
-func (c *shellCode) assign(assign *syntax.Assign) {
-	if assign.Name == nil {
-		c.word(assign.Value)
-		return
-	}
-	name := assign.Name.Value
-	var v value.Value
-	switch {
-	case assign.Naked:
-		return
-	case assign.Array != nil:
-		var words []*syntax.Word
-		for _, element := range assign.Array.Elems {
-			if element.Value != nil {
-				words = append(words, element.Value)
-			}
-		}
-		if v = c.fields(words); assign.Append && len(c.get(name)) > 0 {
-			// What a branch may have appended before is of less use than the start and the end.
-			earlier := c.get(name)[0]
-			v = value.List(slices.Concat(earlier.Items(), v[0].Items())...)
-			if !earlier.IsList() {
-				v = value.List(append([]value.Item{{Value: earlier.Value()}}, v[0].Items()...)...)
-			}
-		}
-	case assign.Index != nil:
-		c.expansionsIn(assign.Index)
-		v = value.List(value.Item{Value: value.Either(value.Elements(c.get(name)), c.word(assign.Value)), Spread: true})
-	case assign.Append:
-		v = value.Concat(joined(c.lookup(name, assign.Pos())), c.word(assign.Value))
-	default:
-		v = c.word(assign.Value)
-	}
-	c.set(name, v)
-}
-
-// declare follows local, export, declare and their like.
-func (c *shellCode) declare(clause *syntax.DeclClause) {
-	exports := clause.Variant.Value == "export"
-	isLocal := len(c.locals) > 0 && oneOf(clause.Variant.Value, "local declare typeset")
-	for _, assign := range clause.Args {
-		if assign.Name == nil {
-			flags := c.word(assign.Value).Text()
-			exports, isLocal = exports || strings.Contains(flags, "x") && flags[0] == '-', isLocal && !strings.Contains(flags, "g")
-			continue
-		}
-		name := assign.Name.Value
-		if isLocal {
-			c.locals = append(c.locals, c.slot(name).now())
-		}
-		if c.assign(assign); assign.Naked && !exports && clause.Variant.Value != "readonly" {
-			c.set(name, value.Empty)
-		}
-		if exports {
-			c.export(name)
-		}
-	}
 }

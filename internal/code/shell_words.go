@@ -452,12 +452,10 @@ func (c *shellCode) expansion(v value.Value, p *syntax.ParamExp) value.Value {
 	case syntax.RemSmallSuffix, syntax.RemLargeSuffix:
 		if pattern == "/*" && p.Exp.Op == syntax.RemSmallSuffix {
 			return value.Parent(v)
-		} else if pattern == "/" {
-			return v
 		}
 		return editEnd(v, func(text string) (string, bool) {
 			rest, found := strings.CutSuffix(text, pattern)
-			return rest, found && pattern != ""
+			return rest, found && pattern != "" || pattern == "/"
 		})
 	case syntax.RemLargePrefix:
 		if pattern == "*/" {

@@ -41,7 +41,7 @@ func (u *unit) unknownAt(i int) *definition {
 	return u.made.definitions.Keep(definition{kind: byUnknown, at: i})
 }
 
-// afterMembers returns the token after the members and subscripts that start at i. A method that is called is not among them.
+// afterMembers returns the token after the members and subscripts that start at i. Of methods, only those that pick from a dictionary count.
 func (u *unit) afterMembers(i int) int {
 	for range maxSteps {
 		switch k := u.kind(i); {
@@ -49,6 +49,8 @@ func (u *unit) afterMembers(i int) int {
 			i += 2
 		case k == tSquare:
 			i = u.partner(i) + 1
+		case k == tDot && u.dialect == Python && (u.word(i+1) == "get" || u.word(i+1) == "setdefault") && (u.kind(u.next(i+2)) == tDot || u.kind(u.next(i+2)) == tSquare):
+			i = u.next(i + 2)
 		default:
 			return i
 		}
@@ -59,9 +61,12 @@ func (u *unit) afterMembers(i int) int {
 // pathIn returns the names of some members and subscripts.
 func (u *unit) pathIn(members span) (path []string) {
 	for i := members.lo; i < members.hi; i = u.next(i) {
-		if u.kind(i) == tSquare {
+		switch k := u.kind(i); {
+		case k == tSquare:
 			path = append(path, u.writtenKey(u.inside(i)))
-		} else if u.kind(i) == tName {
+		case k == tParen:
+			path = append(path, u.writtenKey(u.expression(i+1)))
+		case k == tName && u.kind(i+1) != tParen:
 			path = append(path, u.word(i))
 		}
 	}
@@ -84,6 +89,8 @@ func (u *unit) changeOf(holder span, end int) (c change) {
 	case u.kind(holder.lo-1) == tParen && k == tComma && u.word(holder.lo-2) == "assign" && u.is(holder.lo-4, "Object"):
 		sources := span{end + 1, u.partner(holder.lo - 1)}
 		c = change{op: merging, with: u.made.definitions.Keep(definition{kind: byMerging, at: end, source: sources})}
+	case u.kind(holder.lo-1) == tParen && k == tComma && u.setsMember(holder.lo-2):
+		return change{op: storing, path: append(u.pathIn(members), u.writtenKey(u.expression(end+1))), with: u.unknownAt(end)}
 	case members.empty():
 		return c
 	case u.dialect == Python && u.is(holder.lo-1, "del") && u.closes(end-1, tSquare):
@@ -102,6 +109,11 @@ func (u *unit) changeOf(holder span, end int) (c change) {
 	}
 	c.path = u.pathIn(members)
 	return c
+}
+
+// setsMember reports whether a function's name is that of one which takes an object, a key and a value.
+func (u *unit) setsMember(name int) bool {
+	return u.is(name, "setattr") || u.word(name) == "set" && u.is(name-2, "Reflect") || u.word(name) == "defineProperty" && u.kind(name-1) == tDot
 }
 
 // isAmongTargets reports whether a member is one of several things that a statement assigns to.

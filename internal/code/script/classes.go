@@ -7,6 +7,8 @@ type classes struct {
 	families map[int]*family
 	users    map[*binding]*family
 	fields   map[fieldKey]*field
+	// anyField holds what each class does to its objects without naming a field.
+	anyField map[int][]change
 }
 
 // family is a class with the classes and variables that can give its objects their fields.
@@ -153,6 +155,33 @@ func (u *unit) fieldIn(class int, name string) *field {
 	return f
 }
 
+// changesToAnyField returns the likes of "Object.assign(this, …)" and "setattr(self, …)" in a class.
+func (u *unit) changesToAnyField(class int) []change {
+	changes, isKnown := u.classes.anyField[class]
+	if isKnown {
+		return changes
+	}
+	self := "this"
+	if u.dialect == Python {
+		self = "self"
+	}
+	u.occurrences(self, u.inside(class), func(i int) {
+		holder := span{i, i + 1}
+		if u.word(i+2) == "__dict__" {
+			holder.hi += 2
+		} else if u.kind(i+1) == tDot {
+			return
+		}
+		if len(changes) <= maxChanges {
+			if c := u.changeOf(holder, u.afterMembers(holder.hi)); c.op != 0 {
+				changes = u.appendChange(changes, c)
+			}
+		}
+	})
+	setIn(&u.classes.anyField, class, changes)
+	return changes
+}
+
 // declareField reads a name that stands in a class's body.
 func (u *unit) declareField(f *field, i int) {
 	class, body := u.up(i), 0
@@ -198,7 +227,7 @@ func (u *unit) fieldAssignment(name int) *definition {
 	if equals == statement.hi {
 		return nil
 	}
-	return u.made.definitions.Keep(definition{at: equals + 1, source: span{equals + 1, statement.hi}})
+	return u.made.definitions.Keep(definition{at: equals + 1, source: u.rightOf(equals)})
 }
 
 // isDecorated reports whether the Python definition that starts at a token has a decorator.

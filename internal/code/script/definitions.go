@@ -127,9 +127,9 @@ func (u *unit) assignment(i int) *definition {
 	d := u.made.definitions.Next()
 	switch {
 	case u.kind(i+1) == tAssign:
-		d.source = u.expression(i + 2)
+		d.source = u.rightOf(i + 1)
 	case u.kind(i+1) == tAddAssign:
-		d.kind, d.source = byAppending, u.expression(i+2)
+		d.kind, d.source = byAppending, u.rightOf(i+1)
 	case u.dialect == Python && u.word(i+1) == "/=":
 		d.kind, d.source = byJoining, u.expression(i+2)
 	case u.kind(i+1) != tDot:
@@ -142,6 +142,28 @@ func (u *unit) assignment(i int) *definition {
 	}
 	d.at, d.index = d.source.hi, i
 	return d
+}
+
+// rightOf returns what an assignment's operator assigns. In "a ? b = c : d" that ends at the colon.
+func (u *unit) rightOf(operator int) span {
+	source := u.expression(operator + 1)
+	if u.dialect == Python {
+		return source
+	}
+	// In TypeScript, other colons start types.
+	if before := u.kind(u.chainStart(operator-1) - 1); u.dialect != JavaScript && before != tQuestion && before != tColon {
+		return source
+	}
+	for i, open := source.lo, 0; i < source.hi; i = u.next(i) {
+		if u.kind(i) == tQuestion {
+			open++
+		} else if u.kind(i) == tColon {
+			if open--; open < 0 {
+				return span{source.lo, i}
+			}
+		}
+	}
+	return source
 }
 
 // patternAssignment returns what JavaScript gives the name at i in "[a, b] = c" or "for (a of b)", or nil.

@@ -182,10 +182,27 @@ func (u *unit) methodCallers(name int) []*call {
 			calls = append(calls, u.made.calls.Keep(call{paren: paren}))
 		}
 	})
-	if len(calls) == 0 || word[0] != '_' && word[0] != '#' && !u.is(name-1, "private") {
+	if len(calls) == 0 || word[0] != '_' && word[0] != '#' && !u.is(name-1, "private") || u.hasOtherUses(word, holder, calls) {
 		calls = append(calls, unseenCall)
 	}
 	return calls
+}
+
+// hasOtherUses reports whether a private method may be reached in other ways than by some calls: from a relative, from outside, or as a value.
+func (u *unit) hasOtherUses(name string, class int, calls []*call) (found bool) {
+	const mostLookedAt = 200
+	seen := 0
+	u.occurrences(name, u.inside(0), func(i int) {
+		if seen++; found || seen > mostLookedAt || u.kind(i-1) != tDot {
+			found = found || seen > mostLookedAt
+			return
+		}
+		paren := u.callAfter(i)
+		if !slices.ContainsFunc(calls, func(c *call) bool { return c.paren == paren }) {
+			found = !u.isSelf(i-2) || u.isClass(class) && slices.Contains(u.family(class).bodies, u.enclosingClass(i))
+		}
+	})
+	return found
 }
 
 // chainStart returns the first token of the chain of members and calls whose last token is at end.

@@ -90,6 +90,9 @@ func (e *evaluator) changedMember(v value.Value, changes []change, name string) 
 			v = value.Union(v, e.define(c.with, name))
 		}
 	}
+	if len(deeper) > 0 {
+		v = v.OrOpaque()
+	}
 	if slices.ContainsFunc(deeper, func(c change) bool { return len(c.path) == 0 && c.op == appending }) {
 		v = v.Each(func(one value.Value) value.Value {
 			if !one[0].IsString() {

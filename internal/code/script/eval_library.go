@@ -239,7 +239,11 @@ func (e *evaluator) stringMethod(a *value.Alt, name string, c *call) value.Value
 	switch name {
 	case "trim", "trimStart", "trimEnd", "strip", "rstrip", "lstrip":
 		return trimmed(a, e.argument(c, 0), name != "trimEnd" && name != "rstrip", name != "trimStart" && name != "lstrip")
-	case "toString", "decode", "encode", "resolve", "absolute", "expanduser", "as_posix", "valueOf":
+	case "toString":
+		if encoding := e.argument(c, 0); encoding == nil || strings.HasPrefix(encoding.Text(), "utf") || encoding.Text() == "ascii" {
+			return v
+		}
+	case "decode", "encode", "resolve", "absolute", "expanduser", "as_posix", "valueOf":
 		return v
 	case "slice":
 		if arg, ok := a.Only(value.Arg); ok && arg.Ref.Rest && len(e.argumentsOf(c)) == 1 {
@@ -308,7 +312,7 @@ func trimmed(a *value.Alt, characters value.Value, atStart, atEnd bool) value.Va
 func (e *evaluator) replace(a *value.Alt, c *call) value.Value {
 	v := a.Value()
 	switch pattern := strings.TrimRight(e.word(c.paren+1), "g"); {
-	case c.paren == 0:
+	case c.paren == 0 || len(e.argumentsOf(c)) > 2:
 	case pattern == `/\/$/` || pattern == `/\/+$/` || pattern == `/\\/`:
 		return v
 	case e.kind(c.paren+1) == tString:

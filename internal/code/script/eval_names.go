@@ -249,7 +249,7 @@ func (e *evaluator) field(class int, name string) (v value.Value) {
 				v = value.Either(v, e.define(d, name))
 			}
 		}
-		changes = append(changes, f.changes...)
+		changes = append(append(changes, f.changes...), e.changesToAnyField(body)...)
 	}
 	for _, holder := range family.holders {
 		changes = append(changes, e.allChanges(holder)...)

@@ -217,10 +217,13 @@ func (u *unit) pythonTarget(s span, d definition, declare declarer) {
 	case single && (k == tParen || k == tSquare):
 		u.pythonTarget(u.inside(s.lo), d, declare)
 	case u.find(s, tComma) < s.hi:
+		afterRest := false
 		for index, item := range u.split(s, tComma) {
 			inner, member := d, strconv.Itoa(index)
 			if u.kind(item.lo) == tSpread {
-				item.lo, member = item.lo+1, restPrefix+member
+				item.lo, member, afterRest = item.lo+1, restPrefix+member, true
+			} else if afterRest {
+				member = anyMember
 			}
 			inner.members = append(append(u.made.members.Take(len(d.members) + 1)[:0], d.members...), member)
 			u.pythonTarget(item, inner, declare)
