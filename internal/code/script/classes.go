@@ -9,6 +9,8 @@ type classes struct {
 	fields   map[fieldKey]*field
 	// anyField holds what each class does to its objects without naming a field.
 	anyField map[int][]change
+	// mentions lists where the name of a private method stands as a member.
+	mentions map[string][]int
 }
 
 // family is a class with the classes and variables that can give its objects their fields.

@@ -189,20 +189,22 @@ func (u *unit) methodCallers(name int) []*call {
 }
 
 // hasOtherUses reports whether a private method may be reached in other ways than by some calls: from a relative, from outside, or as a value.
-func (u *unit) hasOtherUses(name string, class int, calls []*call) (found bool) {
+func (u *unit) hasOtherUses(name string, class int, calls []*call) bool {
 	const mostLookedAt = 200
-	seen := 0
-	u.occurrences(name, u.inside(0), func(i int) {
-		if seen++; found || seen > mostLookedAt || u.kind(i-1) != tDot {
-			found = found || seen > mostLookedAt
-			return
-		}
+	mentions, isKnown := u.classes.mentions[name]
+	if !isKnown {
+		u.occurrences(name, u.inside(0), func(i int) {
+			if u.kind(i-1) == tDot {
+				mentions = append(mentions, i)
+			}
+		})
+		setIn(&u.classes.mentions, name, mentions)
+	}
+	return len(mentions) > mostLookedAt || slices.ContainsFunc(mentions, func(i int) bool {
 		paren := u.callAfter(i)
-		if !slices.ContainsFunc(calls, func(c *call) bool { return c.paren == paren }) {
-			found = !u.isSelf(i-2) || u.isClass(class) && slices.Contains(u.family(class).bodies, u.enclosingClass(i))
-		}
+		return !slices.ContainsFunc(calls, func(c *call) bool { return c.paren == paren }) &&
+			(!u.isSelf(i-2) || u.isClass(class) && slices.Contains(u.family(class).bodies, u.enclosingClass(i)))
 	})
-	return found
 }
 
 // chainStart returns the first token of the chain of members and calls whose last token is at end.
