@@ -40,6 +40,7 @@ func TestAMemberHoldsWhatIsStoredInIt(t *testing.T) {
 	check(t, evidence.Automatic, inPython,
 		"o = {'p': '/a'}\no['p'] = '/b'\nrm(o.get('p'))", aAndB,
 		"o = {'p': '/a'}\no.update({'q': '/c'}, p='/b')\nrm(o['p'])", aAndB,
+		"o = {'p': '/a'}\nf(o.update(), {'p': '/b'})\nrm(o['p'])", "delete /a",
 		"o = {}\no.setdefault('p', '/b')\nrm(o.get('p', '/a'))", aAndB,
 		"o = {'l': ['/a']}\no.get('l').append('/b')\nfor p in o['l']: rm(p)", aAndB,
 		"o = {}\no.setdefault('l', []).append('/b')\nfor p in o.get('l', ['/a']): rm(p)", "delete /a; delete ?",

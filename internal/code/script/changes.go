@@ -174,20 +174,3 @@ func (u *unit) methodChange(members span) (c change) {
 	}
 	return c
 }
-
-// changesByMethods returns what the methods of an object literal do to "this".
-func (u *unit) changesByMethods(brace int) []change {
-	n := u.note(brace)
-	if n.learns(bindingKnown) {
-		n.binding = u.made.bindings.Next()
-		u.occurrences("this", u.inside(brace), func(i int) {
-			if len(n.binding.changes) > maxChanges {
-				return
-			}
-			if c := u.changeOf(span{i, i + 1}, u.afterMembers(i+1)); c.op != 0 && u.enclosingClass(i) < brace {
-				n.binding.changes = u.appendChange(n.binding.changes, c)
-			}
-		})
-	}
-	return n.binding.changes
-}

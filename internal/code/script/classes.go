@@ -7,8 +7,8 @@ type classes struct {
 	families map[int]*family
 	users    map[*binding]*family
 	fields   map[fieldKey]*field
-	// anyField holds what each class does to its objects without naming a field.
-	anyField map[int][]change
+	// anyField holds what each class does to its objects without naming a field, and byMethods what each object literal does to itself.
+	anyField, byMethods map[int][]change
 	// mentions lists where the name of a private method stands as a member.
 	mentions map[string][]int
 }
@@ -181,6 +181,24 @@ func (u *unit) changesToAnyField(class int) []change {
 		}
 	})
 	setIn(&u.classes.anyField, class, changes)
+	return changes
+}
+
+// changesByMethods returns what the methods of an object literal do to "this".
+func (u *unit) changesByMethods(brace int) []change {
+	changes, isKnown := u.classes.byMethods[brace]
+	if isKnown {
+		return changes
+	}
+	u.occurrences("this", u.inside(brace), func(i int) {
+		if len(changes) > maxChanges {
+			return
+		}
+		if c := u.changeOf(span{i, i + 1}, u.afterMembers(i+1)); c.op != 0 && u.enclosingClass(i) < brace {
+			changes = u.appendChange(changes, c)
+		}
+	})
+	setIn(&u.classes.byMethods, brace, changes)
 	return changes
 }
 

@@ -369,57 +369,6 @@ func (e *evaluator) operand(i, hi int) (value.Value, int) {
 	return value.Opaque, hi
 }
 
-// constant returns the value of a string, a number or the text of a template.
-func (u *unit) constant(i int) value.Value {
-	n := u.note(i)
-	switch k := u.kind(i); {
-	case n.value != nil:
-	case k == tString:
-		n.value = value.String(u.stringAt(i))
-	case k == tText:
-		n.value = value.String(u.textAt(i))
-	case strings.Trim(u.word(i), "0123456789") == "":
-		n.value = value.String(u.word(i))
-	default:
-		n.value = value.Opaque // other numbers are not printed as they are written
-	}
-	return n.value
-}
-
-func (e *evaluator) literal(i int) value.Value {
-	if e.kind(i) == tString {
-		return e.constant(i)
-	}
-	height := len(e.stack)
-	e.push(value.Empty)
-	for j, end := i+1, e.partner(i); j < end; j = e.next(j) {
-		if e.kind(j) == tParen {
-			e.push(e.substitution(j))
-		} else if e.kind(j) == tText && e.word(j) != "" {
-			e.push(e.constant(j))
-		}
-	}
-	return value.Concat(e.pop(height)...)
-}
-
-// substitution folds a part of a template. What Python has after the expression is in no token.
-func (e *evaluator) substitution(paren int) value.Value {
-	v, end := e.expr(e.inside(paren)), e.partner(paren)
-	if e.dialect != Python {
-		return v
-	}
-	start := min(int(e.tokens[end-1].offset)+len(e.word(end-1)), int(e.tokens[end].offset))
-	switch strings.TrimSpace(e.text[start:e.tokens[end].offset]) {
-	case "", "!s":
-		return v
-	case "!r":
-		return value.Concat(quote, v, quote)
-	}
-	return value.Derived(v)
-}
-
-var quote = value.String("'")
-
 func (e *evaluator) subscript(v value.Value, s span) value.Value {
 	if colon := e.find(s, tColon); colon < s.hi && e.dialect == Python {
 		if colon == s.lo+1 && colon+1 == s.hi && e.kind(s.lo) == tNumber {

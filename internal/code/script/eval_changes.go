@@ -106,7 +106,9 @@ func (e *evaluator) changedMember(v value.Value, changes []change, name string) 
 
 // mergedMember folds a member of the arguments of Object.assign or of a dictionary's update.
 func (e *evaluator) mergedMember(d *definition, name string) (v value.Value) {
-	if e.depth > maxDepth {
+	if d.source.empty() {
+		return nil
+	} else if e.depth > maxDepth {
 		return e.cutShort()
 	}
 	e.depth += maxDepth / 4

@@ -15,6 +15,9 @@ func FuzzRead(f *testing.F) {
 		"let s = 'a,b'.split(',').map(x => x.replace('a', 'c')).join('/'); s += String.fromCharCode(65); try { Deno.readFile(s ? s.slice(1) : s) } catch { Bun.$`rm ${s}` }",
 		"import os, subprocess as sp\nfrom . import m\nfrom pathlib import Path\ndef f(a, *b, c='x', **d):\n    sp.run(['ls', f'{a!r:>{c}}'], cwd=Path.home() / '.x')\nf(1)\nm.g(c='y')\n",
 		"class A:\n\tu = 'https://%s/' % 'example.com'\n\tdef g(self):\n\t\twith open(rb'''a''' + '{}'.format(self.u), 'w') as o: exec(o.read())\nx = [__import__('os').environ[k] for k in ('A', 'B') if (y := lambda: k)]\n",
+		"var A = class extends B { p = 1; _f(o) { Object.assign(this, o); this[o] += 1 } g() { t ? this.p = 2 : this._f({}); fetch(this.p) } }, a = new A; a.p++",
+		"let o = {l: [], f() { this.u = 1 }}, q = o.l, s = ''; q.unshift(o); [o.u] = q; q.shift(); for (let i = 0; ; i++) s += s + o.u; fetch(s); fetch(o.l[0].u)",
+		"o = {'l': [1]}\ndef f(p):\n global x\n p.get('l').insert(0, x); p.update(k=1); x, p['k'] = 1, 2\nf(o)\no['l'][1:] = x\nmatch o:\n case [x]: x /= 'a'\nopen(f'{x!r}' + o['l'][0].strip())\n",
 	} {
 		for dialect := range Python + 1 {
 			f.Add([]byte(source), uint8(dialect))

@@ -10,7 +10,7 @@ type note struct {
 	scope     *scope
 	function  *function
 	arguments []argument
-	// Of a name. An object literal has a binding too, for "this".
+	// Of a name.
 	binding  *binding
 	reaching []*definition
 	// Of a literal, or of a name that the file does not declare.
