@@ -16,7 +16,7 @@ func MemoryTree(archive string) (*snapshot.Snapshot, error) {
 		return nil, err
 	}
 	// The library panics on a marker with no name.
-	archive = strings.ReplaceAll(archive, "-- --", "- --")
+	archive = strings.ReplaceAll(archive, "-- --", "-_ _-")
 	for _, file := range txtar.Parse([]byte(archive)).Files {
 		name, target, isLink := strings.Cut(file.Name, " -> ")
 		name, executable := strings.CutSuffix(name, "*")
