@@ -101,6 +101,9 @@ func (e *evaluator) goRound(d *definition, name string, first value.Value) value
 		e.dependOn(passing)
 		return first
 	}
+	if slices.ContainsFunc(first, func(a *value.Alt) bool { _, isUnknown := a.Only(value.Unknown); return isUnknown }) {
+		return first
+	}
 	// The round has steps of its own, so that it takes none from what is still to be folded.
 	const most = 100
 	steps, folding, again := e.steps, e.folding, e.again
