@@ -8,6 +8,10 @@ type alias struct {
 	path []string
 }
 
+func (a alias) equals(other alias) bool {
+	return a.binding == other.binding && slices.Equal(a.path, other.path)
+}
+
 const (
 	// maxAliases is how many other names of one value are looked at, and maxAliasDepth through how many in a row.
 	maxAliases    = 32
@@ -29,7 +33,7 @@ func (u *unit) allChanges(b *binding) []change {
 		for end := len(names); next < end; next++ {
 			for _, other := range u.aliases(names[next].binding) {
 				other.path = slices.Concat(names[next].path, other.path)
-				if len(names) <= maxAliases && !slices.ContainsFunc(names, func(a alias) bool { return a.binding == other.binding && slices.Equal(a.path, other.path) }) {
+				if len(names) <= maxAliases && !slices.ContainsFunc(names, other.equals) {
 					names, n.changes = append(names, other), u.appendChangesAs(n.changes, other)
 				}
 			}
@@ -87,7 +91,7 @@ func (u *unit) aliases(b *binding) []alias {
 			return
 		}
 		other.path = append(u.pathIn(span{i + 1, expression.hi}), other.path...)
-		if !slices.ContainsFunc(n.aliases, func(a alias) bool { return a.binding == other.binding && slices.Equal(a.path, other.path) }) {
+		if !slices.ContainsFunc(n.aliases, other.equals) {
 			n.aliases = append(n.aliases, other)
 		}
 	})

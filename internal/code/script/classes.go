@@ -7,8 +7,7 @@ type classes struct {
 	families map[int]*family
 	users    map[*binding]*family
 	fields   map[fieldKey]*field
-	// anyField holds what each class does to its objects without naming a field, and byMethods what each object literal does to itself.
-	anyField, byMethods map[int][]change
+	toSelf   map[int][]change
 	// mentions lists where the name of a private method stands as a member.
 	mentions map[string][]int
 }
@@ -157,9 +156,9 @@ func (u *unit) fieldIn(class int, name string) *field {
 	return f
 }
 
-// changesToAnyField returns the likes of "Object.assign(this, …)" and "setattr(self, …)" in a class.
-func (u *unit) changesToAnyField(class int) []change {
-	changes, isKnown := u.classes.anyField[class]
+// changesToSelf returns what a class or an object literal does to "this". holderAt says what a mention of it holds, if that counts.
+func (u *unit) changesToSelf(body int, holderAt func(i int) (holder span, counts bool)) []change {
+	changes, isKnown := u.classes.toSelf[body]
 	if isKnown {
 		return changes
 	}
@@ -167,39 +166,33 @@ func (u *unit) changesToAnyField(class int) []change {
 	if u.dialect == Python {
 		self = "self"
 	}
-	u.occurrences(self, u.inside(class), func(i int) {
-		holder := span{i, i + 1}
-		if u.word(i+2) == "__dict__" {
-			holder.hi += 2
-		} else if u.kind(i+1) == tDot {
+	u.occurrences(self, u.inside(body), func(i int) {
+		if len(changes) > maxChanges {
 			return
 		}
-		if len(changes) <= maxChanges {
+		if holder, counts := holderAt(i); counts {
 			if c := u.changeOf(holder, u.afterMembers(holder.hi)); c.op != 0 {
 				changes = u.appendChange(changes, c)
 			}
 		}
 	})
-	setIn(&u.classes.anyField, class, changes)
+	setIn(&u.classes.toSelf, body, changes)
 	return changes
 }
 
-// changesByMethods returns what the methods of an object literal do to "this".
-func (u *unit) changesByMethods(brace int) []change {
-	changes, isKnown := u.classes.byMethods[brace]
-	if isKnown {
-		return changes
-	}
-	u.occurrences("this", u.inside(brace), func(i int) {
-		if len(changes) > maxChanges {
-			return
+// changesToAnyField returns the likes of "Object.assign(this, …)" and "setattr(self, …)" in a class.
+func (u *unit) changesToAnyField(class int) []change {
+	return u.changesToSelf(class, func(i int) (span, bool) {
+		if u.word(i+2) == "__dict__" {
+			return span{i, i + 3}, true
 		}
-		if c := u.changeOf(span{i, i + 1}, u.afterMembers(i+1)); c.op != 0 && u.enclosingClass(i) < brace {
-			changes = u.appendChange(changes, c)
-		}
+		return span{i, i + 1}, u.kind(i+1) != tDot
 	})
-	setIn(&u.classes.byMethods, brace, changes)
-	return changes
+}
+
+// changesByMethods returns what the methods of an object literal do to it.
+func (u *unit) changesByMethods(brace int) []change {
+	return u.changesToSelf(brace, func(i int) (span, bool) { return span{i, i + 1}, u.enclosingClass(i) < brace })
 }
 
 // declareField reads a name that stands in a class's body.

@@ -127,16 +127,16 @@ func (e *evaluator) mergedMember(d *definition, name string) (v value.Value) {
 	return v
 }
 
-// changedList returns the lists that one may become. Only the first change that depends on positions can know them.
+// changedList returns the lists that one may become. Once elements may have moved, their places are not known.
 func (e *evaluator) changedList(list value.Value, changes []change) value.Value {
-	items := slices.Clone(list[0].Items())
+	items, inside := slices.Clone(list[0].Items()), insideElements(changes)
 	for i := range items {
 		if slices.ContainsFunc(items[i].Value, hasMembers) {
-			items[i].Value = e.afterChanges(items[i].Value, insideElements(changes))
+			items[i].Value = e.afterChanges(items[i].Value, inside)
 		}
 	}
 	var others value.Value
-	known, moves := len(items), 0
+	known, hasMoved := len(items), false
 	if first := slices.IndexFunc(items, func(item value.Item) bool { return item.Spread }); first >= 0 {
 		known = first
 	}
@@ -156,7 +156,7 @@ func (e *evaluator) changedList(list value.Value, changes []change) value.Value 
 		if len(c.path) > 0 || c.op != inserting && c.op != shifting && c.op != reordering {
 			continue
 		}
-		switch moves++; {
+		switch hasMoved = true; {
 		case c.op == shifting && known > 0:
 			others = value.Union(others, value.List(items[1:]...))
 		case c.op == inserting && 0 <= c.index && c.index <= known:
@@ -165,7 +165,7 @@ func (e *evaluator) changedList(list value.Value, changes []change) value.Value 
 			others = value.Union(others, unknownList)
 		}
 	}
-	if list = value.Union(value.List(items...), others); moves > 0 {
+	if list = value.Union(value.List(items...), others); hasMoved {
 		return unordered(list)
 	}
 	return list

@@ -17,7 +17,7 @@ func (u *unit) constant(i int) value.Value {
 		n.value = value.String(u.stringAt(i))
 	case k == tText:
 		n.value = value.String(u.textAt(i))
-	case strings.Trim(u.word(i), "0123456789") == "":
+	case isDigits(u.word(i)):
 		n.value = value.String(u.word(i))
 	default:
 		n.value = value.Opaque // other numbers are not printed as they are written

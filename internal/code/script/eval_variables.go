@@ -25,9 +25,9 @@ func (e *evaluator) variable(b *binding, definitions []*definition, use int) (v 
 	}
 	switch {
 	case isExtended && isList(v):
-		v = e.extendedList(v, definitions, startsOf(definitions), use)
+		v = e.extendedList(v, definitions, use)
 	case isExtended:
-		v = e.extendedString(v, definitions, startsOf(definitions), use)
+		v = e.extendedString(v, definitions, use)
 	}
 	if b.isHandedOn && slices.ContainsFunc(v, hasMembers) {
 		return e.afterChanges(v, e.allChanges(b))
@@ -36,7 +36,8 @@ func (e *evaluator) variable(b *binding, definitions []*definition, use int) (v 
 }
 
 // extendedList takes every addition to be made, since each has elements to look at. Only the first can name a program, so any may be first.
-func (e *evaluator) extendedList(start value.Value, definitions []*definition, starts span, use int) value.Value {
+func (e *evaluator) extendedList(start value.Value, definitions []*definition, use int) value.Value {
+	starts := startsOf(definitions)
 	height, firsts := len(e.stack), 0
 	e.push(start)
 	mayBeEmpty := slices.ContainsFunc(start, func(a *value.Alt) bool { return a.IsList() && len(a.Items()) == 0 })
@@ -56,8 +57,9 @@ func (e *evaluator) extendedList(start value.Value, definitions []*definition, s
 }
 
 // extendedString follows each choice of a few additions that may be left out. Past that, or in a loop, only the start is known for sure.
-func (e *evaluator) extendedString(start value.Value, definitions []*definition, starts span, use int) value.Value {
+func (e *evaluator) extendedString(start value.Value, definitions []*definition, use int) value.Value {
 	const mostChoices = 2
+	starts := startsOf(definitions)
 	height, sure, choices, repeats := len(e.stack), 1, make([]int, 0, 4), false
 	e.push(start)
 	for _, d := range definitions {
@@ -102,5 +104,9 @@ func addsNumbers(operands []value.Value) bool {
 
 func isNumber(a *value.Alt) bool {
 	text, _ := a.Literal()
+	return isDigits(text)
+}
+
+func isDigits(text string) bool {
 	return text != "" && text[0] <= '9' && strings.Trim(text, "0123456789") == ""
 }

@@ -67,9 +67,10 @@ type definition struct {
 	fallback span
 
 	function *function
-	index    int
-	rest     bool
-	module   string
+	// index is a parameter's place, a class's body, or the last token of an assignment's target.
+	index  int
+	rest   bool
+	module string
 
 	// memory is nil until the definition is folded, as most never are.
 	memory *memory
@@ -238,10 +239,8 @@ func (u *unit) enclosingClass(i int) int {
 	return bracket
 }
 
+// isLoop reports whether a brace is the body of a JavaScript loop.
 func (u *unit) isLoop(bracket int) bool {
-	if u.dialect == Python {
-		return u.kind(bracket) == tBody && (u.is(u.header(bracket), "for") || u.is(u.header(bracket), "while"))
-	}
 	keyword := u.keyword(u.previous(bracket) - 1)
 	return u.is(bracket-1, "do") || u.closes(bracket-1, tParen) && (keyword == "for" || keyword == "while" || keyword == "await")
 }

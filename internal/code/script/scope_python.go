@@ -128,13 +128,8 @@ func (u *unit) pythonBlock(block int, s *scope, declare declarer) {
 }
 
 func (u *unit) pythonOuter(names span, s *scope) {
-	if s.outer == nil {
-		s.outer = map[string][]*definition{}
-	}
 	for _, name := range u.split(names, tComma) {
-		if _, isKnown := s.outer[u.word(name.lo)]; !isKnown {
-			s.outer[u.word(name.lo)] = nil
-		}
+		setIn(&s.outer, u.word(name.lo), s.outer[u.word(name.lo)])
 	}
 }
 
