@@ -63,12 +63,13 @@ type Follower struct {
 	// followed holds the paths of the files that something runs, and reached the places in them that it does.
 	followed, reached sync.Map
 	// exhausted holds those of the files in which something reaches everything.
-	exhausted sync.Map
-	imports   parallel.Memo[[2]string, snapshot.Found]
-	manifests parallel.Memo[string, *document.Node]
-	mentions  parallel.Memo[[2]string, []snapshot.Found]
-	bins      parallel.Memo[string, bool]
-	byName    parallel.Memo[string, map[string][]*snapshot.Entry]
+	exhausted     sync.Map
+	imports       parallel.Memo[[2]string, snapshot.Found]
+	pythonModules parallel.Memo[string, pythonModule]
+	manifests     parallel.Memo[string, *document.Node]
+	mentions      parallel.Memo[[2]string, []snapshot.Found]
+	bins          parallel.Memo[string, bool]
+	byName        parallel.Memo[string, map[string][]*snapshot.Entry]
 }
 
 // NewFollower returns a follower for a snapshot. Once the context is done, its results are no longer whole.

@@ -174,7 +174,10 @@ func (s *scene) pythonModule(from *solve.File, name string, search value.Value) 
 }
 
 func (s *scene) pythonModuleAt(stem string) pythonModule {
-	stem = path.Clean(stem)
+	return s.pythonModules.Get(stem, func() pythonModule { return s.findPythonModule(path.Clean(stem)) })
+}
+
+func (s *scene) findPythonModule(stem string) pythonModule {
 	for _, end := range []string{"/__init__.py", ".py", ".pyc", ".so", ".pyd"} {
 		if e := s.snap.File(stem + end); e != nil {
 			return pythonModule{file: e}

@@ -40,7 +40,13 @@ func Sensitive(c evidence.Capability) bool {
 }
 
 func isInAny(target, folders string) bool {
-	return slices.ContainsFunc(strings.Fields(folders), func(folder string) bool { return strings.Contains(target+"/", "/"+folder+"/") })
+	_, below, _ := strings.Cut(target, "/")
+	for name := range strings.SplitSeq(below, "/") {
+		if oneOf(name, folders) {
+			return true
+		}
+	}
+	return false
 }
 
 func isCredential(target string) bool {

@@ -19,6 +19,15 @@ type unit struct {
 	depth, instructions int
 	// searched counts the blocks that were searched for the stores which reach a load.
 	searched int
+	// drafts holds the room in which the last function of each level was built, for the next.
+	drafts []draft
+}
+
+type draft struct {
+	code      []Instruction
+	arguments []Argument
+	jumps     []jump
+	blocks    []*Block
 }
 
 // Builder builds one function. A block is started once, and ends where the next starts.
@@ -75,6 +84,11 @@ func newBuilder(u *unit, outer *Builder, at int32) *Builder {
 			GiveUp()
 		}
 	}
+	if b.level == len(u.drafts) {
+		u.drafts = append(u.drafts, draft{})
+	}
+	room := &u.drafts[b.level]
+	b.Code, b.arguments, b.jumps, b.blocks = room.code[:0], room.arguments[:0], room.jumps[:0], room.blocks[:0]
 	u.Functions = append(u.Functions, b.Function)
 	b.Start(&Block{isReached: true})
 	return b

@@ -162,5 +162,6 @@ func (l *locals) compact() {
 	for i, start := range l.Blocks {
 		l.Blocks[i] = moved[start]
 	}
+	l.unit.drafts[l.level] = draft{l.Code, l.arguments, l.jumps, l.blocks}
 	l.Code, l.arguments = code, slices.Clone(l.arguments)
 }

@@ -57,9 +57,13 @@ func (c *call) eachArgument(visit func(*set)) {
 	visit(c.keywordRest)
 }
 
-// gather evaluates the arguments of an instruction.
+// gather evaluates the arguments of an instruction, into a call that lasts until that has been evaluated.
 func (s *solver) gather(in *instance, list []ir.Argument) *call {
-	c := &call{args: make([]*set, 0, len(list))}
+	for len(s.underWay) <= s.nesting {
+		s.underWay = append(s.underWay, &call{})
+	}
+	c := s.underWay[s.nesting]
+	*c = call{args: c.args[:0], keywords: c.keywords[:0]}
 	for _, argument := range list {
 		switch v := s.operand(in, argument.Value); {
 		case argument.Name == ir.Spread:

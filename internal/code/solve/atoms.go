@@ -13,6 +13,8 @@ type atoms struct {
 	literals, numbers map[string]*atom
 	byKey             map[uint64]*atom
 	scratch           []*atom
+	// recent holds sets by their keys, as far as there is room. Evaluating an instruction again mostly makes the same ones.
+	recent []*set
 	// depth counts the calls of each that are under way.
 	depth int
 	// lost stands for the objects that a value had too many of. It has the lowest id.

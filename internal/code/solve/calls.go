@@ -34,6 +34,8 @@ type calls struct {
 	escapedWith map[[2]*atom]bool
 	closures    []escape
 	nesting     int
+	// underWay holds the call of the instruction at each level of nesting.
+	underWay []*call
 	// charged counts the steps that are in some summary's cost.
 	charged int
 	// size counts the program's instructions, and copied those of further instances: of functions that do not matter, and that do.

@@ -8,6 +8,7 @@ import (
 
 // instance is a function with one tuple of arguments, or with those of all the callers that share it.
 type instance struct {
+	id      int32
 	fn      *ir.Function
 	summary *summary
 	module  *module
@@ -67,7 +68,7 @@ func (s *solver) newInstance(fn *ir.Function, m *module, outer *instance) *insta
 		in.cells = make([]*cell, fn.Cells)
 	}
 	in.reach(0)
-	return in
+	return s.identify(in)
 }
 
 func (in *instance) reach(block int32) {
@@ -110,7 +111,7 @@ func (s *solver) wake(t task) {
 // watch runs a function now, and again whenever something that it read grows.
 func (s *solver) watch(update func()) {
 	in := s.at.instance
-	s.run(&instance{fn: in.fn, summary: in.summary, module: in.module, caller: in.caller, registers: in.registers, forced: in.forced, cursor: s.at.pc, update: update})
+	s.run(s.identify(&instance{fn: in.fn, summary: in.summary, module: in.module, caller: in.caller, registers: in.registers, forced: in.forced, cursor: s.at.pc, update: update}))
 }
 
 func (s *solver) schedule(in *instance) {

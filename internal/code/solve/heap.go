@@ -8,15 +8,18 @@ import (
 
 // cell holds a value that grows, and wakes the instructions that have read it.
 type cell struct {
-	value   *set
-	readers []task
-	owner   *atom
+	value *set
+	owner *atom
+	// mirror, if set, is given all that this one is.
+	mirror *cell
+	// lastReader finds those who have read it, or is 0.
+	lastReader int32
 	// isDefinite is set for a property that is there from the start, and so hides an inherited one.
 	isDefinite bool
 	// escapes is set if whatever is put in it escapes.
 	escapes bool
-	// mirror, if set, is given all that this one is.
-	mirror *cell
+	// hasOddReaders makes every other read cost a step.
+	hasOddReaders bool
 }
 
 // form is what sort of object an atom is.
@@ -167,21 +170,6 @@ func (s *solver) more(o *atom) *rare {
 
 func (r *rare) rareCells() []*cell {
 	return []*cell{&r.other, &r.otherNames, &r.parents, &r.copies, &r.held, &r.result}
-}
-
-func (s *solver) read(c *cell) *set {
-	if last := len(c.readers) - 1; !s.inEscape && s.at.instance != nil && (last < 0 || c.readers[last] != s.at) {
-		s.steps += len(c.readers) & 1
-		c.readers = append(c.readers, s.at)
-	}
-	return c.value
-}
-
-func (s *solver) touch(c *cell) {
-	for _, reader := range c.readers {
-		s.wake(reader)
-	}
-	c.readers = c.readers[:0]
 }
 
 func (s *solver) store(c *cell, v *set) {

@@ -60,7 +60,7 @@ func (s *solver) join(a, b *set) *set {
 	overflow &^= 1 << kindText
 	switch origins := a.origins | b.origins; {
 	case len(merged) > len(a.atoms) && (len(merged) != len(b.atoms) || origins != b.origins || overflow != 0):
-		a = newSet(append([]*atom(nil), merged...), origins)
+		a = s.setOf(merged, origins)
 	case len(merged) > len(a.atoms):
 		a = b
 	default:
@@ -118,4 +118,21 @@ func (s *solver) anyOfKind(k kind) *set {
 
 func (s *solver) standsForAll(a *atom) bool {
 	return s.anyOfKind(a.kind).atoms[0] == a || a == s.lost || a == s.blurred
+}
+
+// setOf returns a set with a copy of some atoms.
+func (s *solver) setOf(atoms []*atom, origins originSet) *set {
+	const mostRecent = 1 << 14
+	key := uint64(0)
+	for _, a := range atoms {
+		key = mix(key, uint64(a.id))
+	}
+	if len(s.recent) < min(int(s.count), mostRecent) {
+		s.recent = make([]*set, max(1<<8, 4*len(s.recent)))
+	}
+	place := &s.recent[(key+uint64(origins))&uint64(len(s.recent)-1)]
+	if v := *place; v == nil || v.key != key || v.origins != origins || !slices.Equal(v.atoms, atoms) {
+		*place = newSet(slices.Clone(atoms), origins)
+	}
+	return *place
 }

@@ -165,6 +165,7 @@ type solver struct {
 	heap
 	calls
 	origins
+	readers
 
 	modules map[string]*module
 	loaded  []*module

@@ -23,20 +23,44 @@ func concat(values []Value, isPath bool) Value {
 	if len(rest) == 0 {
 		return ofParts(compact(parts), isPath)
 	}
-	out := Empty
-	if isPath {
-		out = emptyPath
-	}
-	// Only the values that offer a choice take a round each.
-	for round, first := 1, len(rest) == len(values); len(rest) > 0; round, first, parts = round+1, false, parts[:0] {
-		choices, before := rest[0], len(parts)
-		parts, rest = appendFixed(parts, rest[1:])
+	c := combinations{isPath: isPath, choiceIsFirst: len(rest) == len(values)}
+	var room [2 * maxParts]Part
+	c.extend(append(room[:0], parts...), rest, 1)
+	return c.value()
+}
+
+// combinations gathers the strings that some values make.
+type combinations struct {
+	altSet
+	tries int
+	// A string is a path if what comes first in it is.
+	isPath, choiceIsFirst bool
+}
+
+// extend continues a start with each choice of the first of some values, and so on to the last. Only whole strings are made.
+func (c *combinations) extend(start []Part, values []Value, round int) {
+	const mostTries = MaxAlternatives * MaxAlternatives
+	for _, choice := range values[0] {
+		if c.tries++; c.tries > mostTries {
+			c.add(Opaque[0])
+		}
+		if c.tries > mostTries || c.count > MaxAlternatives {
+			return
+		}
+		if round == 1 && c.choiceIsFirst {
+			c.isPath = choice.IsPath
+		}
+		parts, rest := appendFixed(append(start, choice.stringParts()...), values[1:])
 		for round == maxChoices && len(rest) > 0 {
 			parts, rest = appendFixed(append(parts, Part{Kind: Unknown}), rest[1:])
 		}
-		out = combine(out, parts[:before], choices, compact(parts[before:]), first)
+		if len(rest) > 0 {
+			c.extend(parts, rest, round+1)
+			continue
+		}
+		var room [2 * maxParts]Part
+		c.add(ofParts(compact(append(room[:0], parts...)), c.isPath)[0])
 	}
-	return out
 }
 
 // appendFixed adds the parts of values up to the first that has several alternatives, and returns the values from there on.
@@ -45,20 +69,6 @@ func appendFixed(parts []Part, values []Value) ([]Part, []Value) {
 		parts = append(parts, values[0].OrOpaque()[0].stringParts()...)
 	}
 	return parts, values
-}
-
-// combine continues each start with each choice. A string is a path if what comes first in it is.
-func combine(starts Value, before []Part, choices Value, after []Part, choiceIsFirst bool) Value {
-	var set altSet
-	var buffer [24]Part
-	for i := range starts {
-		for j := 0; j < len(choices) && set.count <= MaxAlternatives; j++ {
-			parts := append(append(buffer[:0], starts[i].Parts...), before...)
-			parts = compact(append(append(parts, choices[j].stringParts()...), after...))
-			set.add(ofParts(parts, starts[i].IsPath || choiceIsFirst && choices[j].IsPath)[0])
-		}
-	}
-	return set.value()
 }
 
 // compact merges neighbouring texts in place, and makes unknown what passes the bounds.
