@@ -75,16 +75,41 @@ type Wording struct {
 	Moved int `json:"moved,omitempty"`
 }
 
-// Edit is a sentence, heading or line of code that a page gains, loses or words differently.
+// Logic says how a script works differently, going by the look of its lines. It is a selection, and no proof of what did not change.
+type Logic struct {
+	// Functions holds the functions and tables that changed, those with the most changed lines first.
+	Functions []FunctionChange `json:"functions,omitempty"`
+	// Edits holds the most telling first. More counts the changed lines that are left out, and Moved those that only have another place or indentation.
+	Edits []Edit `json:"edits"`
+	More  int    `json:"more,omitempty"`
+	Moved int    `json:"moved,omitempty"`
+	// OnlyComments is set if every changed line looks like a comment.
+	OnlyComments bool `json:"onlyComments,omitempty"`
+}
+
+// FunctionChange is a function or a table that a script gains, loses or changes.
+type FunctionChange struct {
+	Change Delta `json:"change"`
+	// Line is as for an Edit. Name is present only when excerpts were asked for.
+	Line int    `json:"line"`
+	Name string `json:"name,omitempty"`
+}
+
+// Edit is a sentence, heading or line of code that a page or a script gains, loses or words differently.
 type Edit struct {
 	Change Delta `json:"change"`
-	// Kind is address, command, prohibition, order, heading or text.
+	// Kind is address, command, prohibition, order, heading or text in a page,
+	// and decision, condition, value, message, effect, comment or code in a script.
 	Kind string `json:"kind"`
 	// Line is in the old version for a removal, and otherwise in the new.
 	Line int `json:"line"`
 	// Before and After are masked source text, present only when excerpts were asked for.
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
+	// Section is the heading under which it stands in a page, and an excerpt too.
+	Section string `json:"section,omitempty"`
+	// Order is its place, from 1, when a script's edits are read passage by passage.
+	Order int `json:"order,omitempty"`
 }
 
 // Release is an entry of the package's changelog. It is the author's word, and nothing checks it.

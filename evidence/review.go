@@ -138,6 +138,8 @@ type Change struct {
 	PackageWide bool `json:"packageWide,omitempty"`
 	// OnlyFor lists the hosts for which that is so, when it is not for the package as a whole.
 	OnlyFor []string `json:"onlyFor,omitempty"`
+	// Vague is set for a gain with no known target in a rebuilt bundle that had such targets before.
+	Vague bool `json:"vague,omitempty"`
 	// Quotes holds the masked source line of each place in a gain's Via, present only with patches.
 	Quotes []string `json:"quotes,omitempty"`
 	// Narrows is set if it only takes something away, and so holds no gate. Loosens is set if it lifts a restriction.
@@ -150,6 +152,10 @@ type Change struct {
 	Reason  string `json:"reason,omitempty"`
 	Matcher string `json:"matcher,omitempty"`
 	Excerpt string `json:"excerpt,omitempty"`
+	// About is what the author says that a new component is for, in its description or at the top of its script. It is an excerpt.
+	About string `json:"about,omitempty"`
+	// Answers lists what a new hook's script spells out for its host: approve, block, ask, rewrite or context. It may give others.
+	Answers []string `json:"answers,omitempty"`
 	Approvable
 }
 
@@ -161,6 +167,8 @@ type FieldChange struct {
 	At     Location `json:"at"`
 	Before string   `json:"before,omitempty"`
 	After  string   `json:"after,omitempty"`
+	// FollowsRename is set if it differs only in the paths of files that were renamed.
+	FollowsRename bool `json:"followsRename,omitempty"`
 }
 
 // FileChange is a difference in one file. A rename is a removal and an addition that name each other.
@@ -184,6 +192,8 @@ type FileChange struct {
 	Generated bool `json:"generated,omitempty"`
 	// Wording is set for a page that a model is given to read.
 	Wording *Wording `json:"wording,omitempty"`
+	// Logic is set for a script that runs, and for other text that one reads, unless it is generated.
+	Logic *Logic `json:"logic,omitempty"`
 	// NativeBefore and Native describe each side that is an executable or a native library.
 	NativeBefore *Native `json:"nativeBefore,omitempty"`
 	Native       *Native `json:"native,omitempty"`

@@ -22,14 +22,21 @@ type blindSpots struct {
 	hasGap  bool
 	// rough holds the highest rank at which each file runs that was too complex to follow.
 	rough map[string]evidence.When
+	// open holds the highest rank at which each file has a target of some kind that is not known.
+	open map[placedKind]evidence.When
 	// texts holds the files that it reaches, or that a gap could.
 	texts    [][]byte
 	mentions map[string]bool
 	searched int
 }
 
+type placedKind struct {
+	path string
+	kind evidence.CapabilityKind
+}
+
 func findBlindSpots(inv *inspect.Inventory, pkg *inspect.Package) *blindSpots {
-	b := &blindSpots{unknown: map[evidence.CapabilityKind]bool{}, idle: map[code.Key]bool{}, mentions: map[string]bool{}, rough: map[string]evidence.When{}}
+	b := &blindSpots{unknown: map[evidence.CapabilityKind]bool{}, idle: map[code.Key]bool{}, mentions: map[string]bool{}, rough: map[string]evidence.When{}, open: map[placedKind]evidence.When{}}
 	reached := map[string]bool{}
 	for _, c := range pkg.Components {
 		b.texts = append(b.texts, []byte(c.Summary))
@@ -38,6 +45,9 @@ func findBlindSpots(inv *inspect.Inventory, pkg *inspect.Package) *blindSpots {
 		}
 		for _, use := range c.Uses {
 			b.unknown[use.Kind] = b.unknown[use.Kind] || use.Certainty != evidence.Literal
+			if key := (placedKind{use.Path(), use.Kind}); use.Certainty == evidence.UnknownTarget {
+				b.open[key] = b.open[key].Max(use.When)
+			}
 			if use.IsRough {
 				b.rough[use.Path()] = b.rough[use.Path()].Max(use.When)
 			}
@@ -101,6 +111,13 @@ func (b *blindSpots) mayHaveHidden(use code.Use, current *blindSpots) bool {
 		// A name that is put together at run time is in neither version's text.
 		return (b.mentioned(name) || use.Kind == evidence.Read && !current.mentioned(name)) && !use.Capability(false).Sensitive
 	}
+}
+
+// hadAsVague reports whether a use names neither a target nor a file or variable that holds one, in a file that had unknown targets of its kind.
+// Which value reaches a bundle's shared helper varies from build to build.
+func (b *blindSpots) hadAsVague(use code.Use) bool {
+	isNamed := use.Target != "" || use.From != "" && !strings.HasPrefix(use.From, "its ")
+	return !isNamed && !use.Unpinned && use.Kind != evidence.FlowKind && b.open[placedKind{use.Path(), use.Kind}].AtLeast(use.When)
 }
 
 func (b *blindSpots) mentioned(name string) bool {

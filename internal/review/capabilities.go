@@ -111,6 +111,9 @@ func (c *comparison) compareCapabilities(pairs []componentPair, before, after *i
 		if changes[i] = change.Change; change.PackageWide {
 			changes[i].OnlyFor = nil
 		}
+		if file := c.changed[change.At.Path]; change.Side == evidence.After && file != nil && file.Generated {
+			changes[i].Vague = old().hadAsVague(change.use)
+		}
 	}
 	return changes
 }

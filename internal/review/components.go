@@ -20,7 +20,9 @@ import (
 func (c *comparison) compareComponent(p componentPair, before, after *inspect.Package) []evidence.Change {
 	switch {
 	case p.before == nil:
-		return []evidence.Change{c.describe(p.after, evidence.After, oneSided(evidence.Added, p.after, before))}
+		change := c.describe(p.after, evidence.After, oneSided(evidence.Added, p.after, before))
+		c.introduce(&change, p.after)
+		return []evidence.Change{change}
 	case p.after == nil:
 		return []evidence.Change{c.describe(p.before, evidence.Before, oneSided(evidence.Removed, p.before, after))}
 	case isUnread(p.before) || isUnread(p.after):
@@ -66,6 +68,7 @@ func (c *comparison) compareComponent(p componentPair, before, after *inspect.Pa
 			if prose {
 				when = proseRank
 			}
+			detail.FollowsRename = c.followsRename(f, p, after.Root)
 			change := at(when, detail.Field)
 			change.Details = append(change.Details, detail)
 		}
@@ -160,6 +163,20 @@ func (c *comparison) compareField(f pair[host.Field]) (detail evidence.FieldChan
 	detail.Field, detail.At = field.Name, field.At
 	detail.Before, detail.After = c.quotePair(show(f.before), show(f.after))
 	return detail, field.Prose, true
+}
+
+// followsRename reports whether a field differs only in the paths of the renamed files that its component reaches.
+func (c *comparison) followsRename(f pair[host.Field], p componentPair, root string) bool {
+	if f.before == nil || f.after == nil {
+		return false
+	}
+	var renames []string
+	for _, name := range slices.Sorted(maps.Keys(p.after.Files)) {
+		if file := c.changed[name]; file != nil && p.before.Files[file.RenamedFrom] != "" {
+			renames = append(renames, "/"+strings.TrimPrefix(file.RenamedFrom, root+"/"), "/"+strings.TrimPrefix(name, root+"/"))
+		}
+	}
+	return len(renames) > 0 && strings.NewReplacer(renames...).Replace(f.before.Meaning) == f.after.Meaning
 }
 
 // isVersionBump reports whether a field of a page is its own version number on both sides.

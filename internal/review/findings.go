@@ -42,9 +42,9 @@ func Conclude(report *evidence.Review, reader evidence.Reader) {
 			f.Changes = append(f.Changes, i)
 		}
 	}
-	changed := map[string]bool{}
-	for _, file := range report.Files {
-		changed[file.Path] = !file.VersionOnly
+	changed := map[string]*evidence.FileChange{}
+	for _, file := range pointers(report.Files) {
+		changed[file.Path] = file
 	}
 	for i, g := range pointers(report.Gaps) {
 		hosts := hostsOf(g.Components)
@@ -120,13 +120,13 @@ type draft struct {
 
 func (d *drawing) ofChange(c evidence.Change) Consequence {
 	switch {
-	case c.Aside == evidence.NotLoaded || c.Aside == evidence.Familiar || c.Aside == evidence.Routine:
+	case c.Aside == evidence.NotLoaded || c.Aside == evidence.Familiar || c.Aside == evidence.Routine || c.Vague:
 	case c.Capability == nil:
 		return ofComponent(c)
 	case c.Change != evidence.Added:
 	case c.Capability.Kind != evidence.Grant || slices.ContainsFunc(c.Components, func(id string) bool { return !strings.Contains(id, "/agent/") }):
 		return ofCapability(*c.Capability)
-	case !d.areAdded(c.Package, c.Components):
+	case !d.areAdded(c.Package, c.Components) && !slices.Contains(unguarded, c.Name):
 		// An agent's list of tools is a limit, and the host still asks.
 		return Consequence{Topic: evidence.TopicPermission, Says: "Lets an agent use", Target: c.Name}
 	}
@@ -192,7 +192,8 @@ func (f *draft) foldInto(earlier []*draft, report *evidence.Review) bool {
 			return true
 		}
 		// A finding that calls its components new has said that they run.
-		if f.New && e.New && f.Topic == evidence.TopicUnasked && report.Changes[f.Changes[0]].Capability == nil && report.Changes[f.Changes[0]].Kind != "file" &&
+		if f.New && e.New && f.Topic != evidence.TopicUnread && report.Changes[f.Changes[0]].Capability == nil &&
+			(f.Topic == evidence.TopicUnasked || slices.Contains(pageKinds, report.Changes[f.Changes[0]].Kind)) && report.Changes[f.Changes[0]].Kind != "file" &&
 			len(inspect.Union(e.Components, f.Components)) == len(e.Components) {
 			e.Changes = append(e.Changes, f.Changes...)
 			return true

@@ -66,6 +66,7 @@ func (c *comparison) compareWording() {
 	for i, words := range wording.Compare(pages) {
 		for _, edit := range pointers(words.Edits) {
 			edit.Before, edit.After = c.quotePair(edit.Before, edit.After)
+			edit.Section = inspect.Excerpt(edit.Section, c.excerpts)
 		}
 		files[i].Wording = words
 	}

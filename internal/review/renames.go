@@ -4,13 +4,17 @@ import (
 	"bytes"
 	"cmp"
 	"path"
+	"slices"
 
 	"github.com/waybill-dev/waybill/evidence"
 	"github.com/waybill-dev/waybill/internal/base/snapshot"
 	"github.com/waybill-dev/waybill/internal/host"
 )
 
-// linkRenames links each removed file to an added one with the same bytes, or else with the same name and most of its lines.
+// mostRenamePairs and mostRenameBytes bound the search for files that have both another name and other lines.
+const mostRenamePairs, mostRenameBytes = 400, 200_000
+
+// linkRenames links each removed file to an added one with the same bytes, or else with most of its lines and the same name or folder.
 func linkRenames(changes []evidence.FileChange, before, after *snapshot.Snapshot) {
 	var removed, added []*evidence.FileChange
 	entries := map[*evidence.FileChange]*snapshot.Entry{}
@@ -30,6 +34,11 @@ func linkRenames(changes []evidence.FileChange, before, after *snapshot.Snapshot
 	content := func(f *evidence.FileChange) string { return string(entries[f].Type) + string(entries[f].Sum[:]) }
 	name := func(f *evidence.FileChange) string { return withoutVersions(path.Base(f.Path)) }
 	inFolder := func(f *evidence.FileChange) string { return path.Base(path.Dir(f.Path)) + "/" + name(f) }
+	link := func(was, is *evidence.FileChange) {
+		was.RenamedTo, is.RenamedFrom = is.Path, was.Path
+		difference, _ := compareEntries(entries[was], entries[is])
+		is.Aspects, is.ModeBefore, is.ModeAfter = difference.Aspects, difference.ModeBefore, difference.ModeAfter
+	}
 	for _, p := range match(removed, added, func(f *evidence.FileChange) string { return content(f) + name(f) }, content, inFolder, name) {
 		if p.before == nil || p.after == nil {
 			continue
@@ -37,9 +46,20 @@ func linkRenames(changes []evidence.FileChange, before, after *snapshot.Snapshot
 		old, current := entries[p.before], entries[p.after]
 		isSameSkill := host.IsSkillFile(current.Path) && inFolder(p.before) == inFolder(p.after)
 		if content(p.before) == content(p.after) || isSameSkill || sharesMostLines(old, current) {
-			p.before.RenamedTo, p.after.RenamedFrom = p.after.Path, p.before.Path
-			difference, _ := compareEntries(old, current)
-			p.after.Aspects, p.after.ModeBefore, p.after.ModeAfter = difference.Aspects, difference.ModeBefore, difference.ModeAfter
+			link(p.before, p.after)
+		}
+	}
+	removed = slices.DeleteFunc(removed, func(f *evidence.FileChange) bool { return f.RenamedTo != "" })
+	added = slices.DeleteFunc(added, func(f *evidence.FileChange) bool { return f.RenamedFrom != "" })
+	if len(removed)*len(added) > mostRenamePairs {
+		return
+	}
+	for _, is := range added {
+		for _, was := range removed {
+			isBeside := path.Dir(was.Path) == path.Dir(is.Path) && path.Ext(was.Path) == path.Ext(is.Path)
+			if isBeside && was.RenamedTo == "" && is.RenamedFrom == "" && entries[was].Size+entries[is].Size < mostRenameBytes && sharesMostLines(entries[was], entries[is]) {
+				link(was, is)
+			}
 		}
 	}
 }

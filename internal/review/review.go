@@ -66,7 +66,9 @@ func Inventories(ctx context.Context, before, after *inspect.Inventory, patch bo
 	described := make(chan error)
 	go func() {
 		c.compareWording()
-		described <- c.describeFiles(ctx, patch)
+		err := c.describeFiles(ctx, patch)
+		c.compareLogic()
+		described <- err
 	}()
 	for _, p := range followSkills(pairPackages(before.Packages, after.Packages)) {
 		c.comparePackage(p.before, p.after)

@@ -66,6 +66,10 @@ var (
 	saysWhat    = regexp.MustCompile(`(?i)^(command|args|bash|powershell|exec|url|httpUrl|prompt|tool|type|cwd|env|headers|digest of )`).MatchString
 	saysWhen    = regexp.MustCompile(`^(event|matcher|if)$`).MatchString
 	startsAgain = regexp.MustCompile(`/(LaunchAgents|LaunchDaemons|autostart|systemd|Startup|\.git/hooks|cron[.a-z]*|config\.fish)(/|$)`).MatchString
+	// isTemporary matches a path in a folder from which no host or shell takes its settings.
+	isTemporary = func(target string) bool { return inTemporary(target) && !strings.Contains(target, "..") }
+	inTemporary = regexp.MustCompile(`^(/tmp|\$TMPDIR|~/\.cache|~/\.\w+/tmp)/`).MatchString
+	pageKinds   = []string{"skill", "command", "agent"}
 	schedulers  = []string{"crontab", "launchctl", "systemctl", "schtasks"}
 	// unguarded holds the tools for which no host asks anyway.
 	unguarded = []string{"Read", "Grep", "Glob", "LS", "TodoWrite", "AskUserQuestion"}
@@ -87,7 +91,7 @@ func ofCapability(c evidence.Capability) Consequence {
 		return Consequence{Topic: evidence.TopicCredential, Says: verb + " a credential,", Target: c.Target}
 	case c.Kind == evidence.Env && isSecretName(c.Target) && !isTokenCount(c.Target):
 		return Consequence{Topic: evidence.TopicCredential, Says: "Reads a credential,", Target: "$" + c.Target}
-	case writes && (c.Sensitive || startsAgain(c.Target)):
+	case writes && (c.Sensitive || startsAgain(c.Target)) && !isTemporary(c.Target):
 		return Consequence{Topic: evidence.TopicPersistence, Says: "Changes settings that outlast it:", Target: c.Target}
 	case c.Kind == evidence.Exec && slices.Contains(schedulers, c.Target):
 		return Consequence{Topic: evidence.TopicPersistence, Says: "Can schedule programs, with", Target: c.Target}
@@ -123,6 +127,8 @@ func ofComponent(c evidence.Change) Consequence {
 		return Consequence{Topic: evidence.TopicReach, Says: "Gives the agent the tool", Target: c.Name}
 	case c.Kind == "mcp-tool" && isDeclared:
 		return Consequence{Topic: evidence.TopicReach, Says: "Changes the description or inputs of the tool", Target: c.Name}
+	case c.Change == evidence.Added && !c.When.AtLeast(evidence.Automatic) && slices.Contains(pageKinds, c.Kind):
+		return Consequence{Topic: evidence.TopicReach, Says: "Gives the agent new instructions:", Target: label}
 	case !c.When.AtLeast(evidence.Invoked) || c.Kind == "approvals":
 	case c.Kind == "dependency" && isNew:
 		return Consequence{Topic: evidence.TopicReach, Says: "Depends on", Target: c.Name}
@@ -141,7 +147,7 @@ func ofComponent(c evidence.Change) Consequence {
 		return Consequence{Topic: evidence.TopicUnasked, Says: "Runs at install:", Target: label}
 	case isNew:
 		return Consequence{Topic: evidence.TopicUnasked, Says: "Runs without asking:", Target: label}
-	case slices.ContainsFunc(c.Fields, saysWhat):
+	case slices.ContainsFunc(c.Details, func(d evidence.FieldChange) bool { return saysWhat(d.Field) && !d.FollowsRename }):
 		return Consequence{Topic: evidence.TopicUnasked, Says: "Changes what is started by", Target: label}
 	case slices.ContainsFunc(c.Fields, saysWhen):
 		return Consequence{Topic: evidence.TopicUnasked, Says: "Changes when it runs:", Target: label}
@@ -150,7 +156,9 @@ func ofComponent(c evidence.Change) Consequence {
 }
 
 // ofGap words a gap that the update brings, or a changed file that is unread as a whole. Other old gaps are only counted.
-func ofGap(g evidence.ReviewGap, fileChanged bool) Consequence {
+func ofGap(g evidence.ReviewGap, file *evidence.FileChange) Consequence {
+	// A bundle that is too complex to follow is still searched, and is so in every release.
+	fileChanged := file != nil && !file.VersionOnly && (!file.Generated || g.Code != string(reason.CodeTooComplex))
 	switch {
 	case g.Status == "new" && g.Code == string(reason.FetchFailed):
 		// What follows a semicolon is advice, which the gap's own line gives.

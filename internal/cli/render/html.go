@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -134,7 +135,7 @@ func HTML(w io.Writer, s *Summary, now time.Time) error {
 	})
 }
 
-var withoutFlags = strings.NewReplacer(" (--all)", "", "; --all)", ")", " (--patch)", " in the diff")
+var withoutFlags = strings.NewReplacer(" (--all)", "", "; --all)", ")", "shown (--patch)", "shown here", " (--patch)", " in the diff")
 
 var classMeanings = map[string]string{
 	"declared": "the package says so", "resolved": "derived by reading", "decided": "chosen by a person or a policy",
@@ -157,7 +158,7 @@ func editParts(e placedEdit) []editPart {
 	if e.Change != evidence.Modified || e.After == "" {
 		return []editPart{{Same: e.String()}}
 	}
-	return mapped(wordDiff(e.Before, e.After, wholeWords), func(s stretch) editPart {
+	return mapped(wordDiff(e.Before, e.After, map[bool]*regexp.Regexp{true: wordParts, false: wholeWords}[e.IsCode]), func(s stretch) editPart {
 		if s.same {
 			return editPart{Same: s.after}
 		}

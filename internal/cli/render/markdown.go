@@ -95,7 +95,8 @@ func markdownOpening(s *Summary, withPackage bool) (text string) {
 			text += "\n**" + findingsTitle + "**\n"
 		}
 		owner := map[bool]string{true: code(lead.Package) + ": "}[withPackage && lead.Package != ""]
-		text += fmt.Sprintf("%d. %s%s %s<br>%s\n", lead.Number, owner, lead.Says, code(some(lead.Targets, 100)), strings.Join(nonEmpty(code(who(lead.Finding, 40)), code(lead.At.String())), " at "))
+		text += fmt.Sprintf("%d. %s%s %s<br>%s\n", lead.Number, owner, lead.Says, code(some(lead.Targets, 100)), strings.Join(nonEmpty(code(who(lead.Finding, 40)), code(fromPackage(lead.At))), " at ")+
+			strings.Join(mapped(lead.Introductions, func(text string) string { return "<br>" + code(text) }), ""))
 	}
 	if len(s.Leads) > mostFindings {
 		text += fmt.Sprintf("\n%s; `--format html` has them.\n", Count(len(s.Leads)-mostFindings, "more finding"))
@@ -149,6 +150,12 @@ func markdownItem(f Finding, withPackage bool) string {
 	const mostInView = 3
 	for _, edit := range f.Edits[:min(len(f.Edits), mostInView)] {
 		text += "<br>" + code(DeltaMark(edit.Change)+" "+edit.String())
+	}
+	for _, script := range f.Scripts {
+		text += "<br>" + strings.Join(nonEmpty(code(script.Path), code(script.Note)), ": ")
+		for _, edit := range script.Edits {
+			text += "<br>" + code(DeltaMark(edit.Change)+" "+edit.String())
+		}
 	}
 	return text + "\n"
 }

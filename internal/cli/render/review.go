@@ -77,7 +77,7 @@ func (p *Page) Review(report *evidence.Review) {
 	tail := slices.Concat(folded([]section{
 		{title: "Packages that are fetched", blocks: movedBlocks(report.Moved, v.all)},
 		{title: nativeTitle, blocks: nativeChanges(report.Files)},
-		{title: "Warnings", blocks: warningBlocks(report.Warnings, v.all)},
+		{title: "Warnings", blocks: warningBlocks(v.warnings(), v.all)},
 		{title: "Not understood", blocks: v.gapBlocks()},
 		{title: "Files", blocks: v.fileBlocks()},
 	}, screen/4, v.all), v.changelogRows())
@@ -137,6 +137,13 @@ func (v *reviewView) hosts() []string {
 	return v.Hosts
 }
 
+// warnings returns those for the reader's hosts.
+func (v *reviewView) warnings() []evidence.Warning {
+	return filtered(v.Warnings, func(w evidence.Warning) bool {
+		return len(agents(w.Hosts)) < len(w.Hosts) || len(w.Hosts) == 0 || slices.ContainsFunc(w.Hosts, func(name string) bool { return slices.Contains(v.hosts(), name) })
+	})
+}
+
 // prefix names a package other than the one that the review is of.
 func (v *reviewView) prefix(pkg string) string {
 	if pkg == "" || pkg == v.After.PluginID || pkg == v.Before.PluginID {
@@ -154,6 +161,9 @@ func (v *reviewView) footer() []Row {
 	files := FileSummary(v.Files)
 	if len(v.Files) > 0 && len(v.shown)+len(leading(v.Findings)) == 0 {
 		rows = slices.Insert(rows, 0, Row{Text: noChange(v.Review) + "."})
+		if others := filtered(v.Files, func(f evidence.FileChange) bool { return !f.VersionOnly && !f.Documentation && f.RenamedTo == "" }); len(others) > 0 && !v.all {
+			rows = slices.Insert(rows, 1, Row{Text: "Other files: " + some(mapped(others, func(f evidence.FileChange) string { return DeltaMark(f.Change) + " " + f.Path }), 96)})
+		}
 	}
 	if len(v.Files) > 0 && !v.all {
 		files += " (" + flags + ")"
@@ -175,9 +185,18 @@ func (v *reviewView) asideLines() (lines []string) {
 	if len(lost) > 0 {
 		lines = append(lines, "No longer: "+some(union(nil, mapped(lost, func(c evidence.Change) string { return c.Kind + " " + shortened(Target(*c.Capability), false) })), 88)+" (--all)")
 	}
+	shown := map[string]bool{}
+	for _, c := range filtered(v.shown, func(c evidence.Change) bool { return c.Capability == nil }) {
+		for _, file := range c.Files {
+			shown[file] = true
+		}
+		shown[c.At.Path] = shown[c.At.Path] || slices.Contains(c.Fields, "instructions")
+	}
 	for _, aside := range []evidence.Aside{evidence.ForOtherHosts, evidence.ForContributors, evidence.NotLoaded} {
 		changes := filtered(v.Changes, func(c evidence.Change) bool {
-			return c.Aside == aside && (aside != evidence.NotLoaded || c.Capability == nil && !slices.Equal(c.Fields, []string{"files"}))
+			// A file whose change is told above needs no second line for another's sake.
+			isTold := slices.Equal(c.Fields, []string{"files"}) && !slices.ContainsFunc(c.Files, func(file string) bool { return !shown[file] })
+			return c.Aside == aside && !isTold && (aside != evidence.NotLoaded || c.Capability == nil && !slices.Equal(c.Fields, []string{"files"}))
 		})
 		findings := filtered(v.Findings, func(f evidence.Finding) bool { return f.Aside == aside })
 		ids := slices.Concat(slices.Concat(mapped(changes, func(c evidence.Change) []string { return c.Components })...), slices.Concat(mapped(findings, func(f evidence.Finding) []string { return f.Components })...))

@@ -46,7 +46,7 @@ func (v *reviewView) runningSections() (sections []section) {
 			}))) {
 				s.blocks = append(s.blocks, v.componentBlock(same))
 			}
-			s.blocks = slices.Concat(s.blocks, v.codeBlocks(changes), v.gainBlocks(changes))
+			s.blocks = slices.Concat(s.blocks, v.gainBlocks(changes), v.codeBlocks(changes))
 		}
 		if len(s.blocks) > 0 {
 			sections = append(sections, s)
@@ -67,15 +67,20 @@ func sameComponents(changes []evidence.Change) [][]evidence.Change {
 	})
 }
 
-// sameEdits joins the hooks whose declarations are edited alike, and nothing else of them.
+// differences returns what is replaced in a field, and by what.
+func differences(d evidence.FieldChange) []stretch {
+	return union(nil, filtered(wordDiff(d.Before, d.After, wordParts), func(s stretch) bool { return !s.same }))
+}
+
+// sameEdits joins the hooks whose declarations are edited alike.
 func (v *reviewView) sameEdits(groups [][]evidence.Change) [][]evidence.Change {
 	count := 0
 	return mapped(grouped(groups, func(same []evidence.Change) string {
 		c := same[0]
-		if count++; v.all || c.Kind != "hook" || c.Change != evidence.Modified || len(c.Details) != len(c.Fields) {
+		if count++; v.all || c.Kind != "hook" || c.Change != evidence.Modified || len(c.Details) == 0 {
 			return strconv.Itoa(count)
 		}
-		return fmt.Sprint(c.InClone, c.Reason, c.Hosts, mapped(c.Details, func(d evidence.FieldChange) string { return fmt.Sprint(d.Change, d.Field, d.Before, "\x00", d.After) }))
+		return fmt.Sprint(c.InClone, c.Reason, c.Hosts, mapped(c.Details, func(d evidence.FieldChange) string { return fmt.Sprint(d.Change, d.Field, differences(d)) }))
 	}), func(alike [][]evidence.Change) []evidence.Change { return slices.Concat(alike...) })
 }
 
@@ -107,12 +112,18 @@ func (v *reviewView) componentBlock(same []evidence.Change) block {
 			b.details = append(b.details, flowed(fieldRow(detail, c.Reason), mostFieldRows)...)
 		}
 	}
+	if slices.ContainsFunc(same, func(other evidence.Change) bool {
+		return !slices.EqualFunc(other.Details, c.Details, func(a, b evidence.FieldChange) bool { return a.After == b.After })
+	}) {
+		notes = append(notes, "all edited as the first")
+	}
 	switch {
 	case c.Change == evidence.UnknownDelta:
 		notes = append(notes, "not read on one side")
 	case c.Change == evidence.Modified:
 	case c.Reason != "" && c.Reason != string(reason.InCloneOnly) && (c.When != evidence.Unreferenced || c.Kind != "skill"):
 		b.details = append(b.details, Row{Indent: 6, Text: reason.Summary(c.Reason), Tone: Faint})
+	case c.Excerpt == c.About && v.told[introducedKey(c)]:
 	case c.Excerpt != "" && (c.Change == evidence.Added || v.all):
 		b.details = append(b.details, Row{Indent: 6, Text: c.Excerpt})
 	}
@@ -125,6 +136,9 @@ func (v *reviewView) componentBlock(same []evidence.Change) block {
 	}
 	if len(notes) > 0 {
 		b.head.Text = fmt.Sprintf("%-17s  %s", b.head.Text, strings.Join(notes, "; "))
+	}
+	if text := introduction(c); text != "" && !v.told[introducedKey(c)] && c.About != c.Excerpt {
+		b.details = append(flowed(Row{Indent: 6, Text: text}, 2), b.details...)
 	}
 	b.details = slices.Concat(grants, b.details, v.contentRows(same))
 	return b
@@ -146,23 +160,9 @@ func (v *reviewView) contentRows(same []evidence.Change) (rows []Row) {
 	if v.all {
 		return append(rows, mapped(changedFiles(same), func(path string) Row { return fileRow(v.files[path], 6) })...)
 	}
-	rows = append(rows, v.scriptRows(t.scripts)...)
+	rows = append(rows, v.scriptRows(t.scripts, mostDetails-len(rows)-mostFieldRows*len(same[0].Details)/2)...)
 	if note := t.note(min(len(t.edits), few)); note != "" {
 		rows = append(rows, Row{Indent: 6, Text: note, Tone: Faint})
-	}
-	return rows
-}
-
-func (v *reviewView) scriptRows(paths []string) (rows []Row) {
-	if len(paths) > 2 {
-		return []Row{{Indent: 6, Mark: "~", Text: some(paths, 92)}}
-	}
-	for _, path := range paths {
-		rows = append(rows, fileRow(v.files[path], 6))
-		// A line that is cut short could hide the very change.
-		if edit := v.files[path].Edit; !slices.ContainsFunc(edit, func(line string) bool { return len(line) > lineWidth-14 }) {
-			rows = append(rows, mapped(edit, func(line string) Row { return Row{Indent: 10, Mark: line[:1], Text: line[1:]} })...)
-		}
 	}
 	return rows
 }
@@ -197,6 +197,11 @@ func (v *reviewView) codeBlocks(changes []evidence.Change) []block {
 		if note += ", no new capability"; slices.ContainsFunc(v.Gaps, func(g evidence.ReviewGap) bool { return g.Fresh() && g.When.AtLeast(rebuilt[0].When) }) {
 			note += " in what was read"
 		}
+	}
+	if paths := changedFiles(rebuilt); slices.ContainsFunc(v.Gaps, func(g evidence.ReviewGap) bool {
+		return g.Fresh() && g.Code == string(reason.CodeTooComplex) && slices.Contains(paths, g.At.Path)
+	}) {
+		note += "; some is too complex to follow"
 	}
 	head := Row{Indent: 2, Mark: "~", Text: v.prefix(rebuilt[0].Package) + ComponentList(idsOf(rebuilt), 48) + ": " + note}
 	return []block{{head: head, details: v.contentRows(rebuilt)}}
@@ -242,7 +247,7 @@ func (v *reviewView) gainBlocks(changes []evidence.Change) (blocks []block) {
 		})
 		row := Row{Indent: 6, Text: fmt.Sprintf("%-8s %s", same[0].Kind, some(union(nil, mapped(same, func(c evidence.Change) string { return shortened(Target(*c.Capability), false) })), 76))}
 		if len(same) == 1 {
-			row.Place = same[0].At.String()
+			row.Place = fromPackage(same[0].At)
 		}
 		b.details = append(b.details, row)
 	}
@@ -265,6 +270,8 @@ func fieldRow(f evidence.FieldChange, why string) Row {
 		return row("-", "no longer loads: "+reason.Summary(why))
 	case f.Field == "loads":
 		return row("?", "may load: "+reason.Summary(why))
+	case f.FollowsRename:
+		return row("~", f.Field+" follows a renamed file")
 	case f.Before == f.After:
 		return row(DeltaMark(f.Change), f.Field+" "+map[evidence.Delta]string{evidence.Added: "added", evidence.Removed: "removed", evidence.Modified: "changed"}[f.Change])
 	case f.Change == evidence.Added:

@@ -47,6 +47,8 @@ func DeltaMark(delta evidence.Delta) string {
 func FileNote(file evidence.FileChange) string {
 	var notes []string
 	switch {
+	case file.RenamedFrom != "" && len(file.Aspects) == 0:
+		notes = append(notes, "renamed from "+file.RenamedFrom, "same bytes")
 	case file.RenamedFrom != "":
 		notes = append(notes, "renamed from "+file.RenamedFrom)
 	case file.RenamedTo != "":

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/waybill-dev/waybill/evidence"
+	"github.com/waybill-dev/waybill/internal/base/redact"
 )
 
 // mostFindings is how many findings a review leads with.
@@ -23,6 +24,9 @@ func leading(findings []evidence.Finding) []evidence.Finding {
 // sentence words a finding with as many of its targets as fit. A long target is cut only between words.
 func sentence(f evidence.Finding, width int) string {
 	return strings.TrimSpace(f.Says + " " + some(mapped(f.Targets, func(target string) string {
+		if f.Topic == evidence.TopicUnread && !strings.Contains(target, " ") {
+			target = fromPackage(evidence.Location{Path: target})
+		}
 		if len(target) > 2*width {
 			if end := strings.LastIndexByte(target[:2*width], ' '); end > 0 {
 				return target[:end] + " …"
@@ -30,6 +34,12 @@ func sentence(f evidence.Finding, width int) string {
 		}
 		return target
 	}), width))
+}
+
+// fromPackage starts a place in a package that is launched or depended on at the package's name.
+func fromPackage(at evidence.Location) string {
+	at, _ = inPackage(at)
+	return at.String()
 }
 
 // who names the components that bring a finding.
@@ -62,13 +72,40 @@ func (v *reviewView) findingRows() (rows []Row) {
 		if 2*len(f.Hosts) <= len(agents(v.hosts())) {
 			by = withHosts(by, f.Hosts, v.hosts())
 		}
-		row := Row{Text: fmt.Sprintf("%3d  %s%s", i+1, v.prefix(f.Package), sentence(f, width)), Place: strings.Join(nonEmpty(asideWords[f.Aside], strings.TrimSpace(by), f.At.String()), "  ")}
+		row := Row{Text: fmt.Sprintf("%3d  %s%s", i+1, v.prefix(f.Package), sentence(f, width)), Place: strings.Join(nonEmpty(asideWords[f.Aside], strings.TrimSpace(by), fromPackage(f.At)), "  ")}
 		if max(utf8.RuneCountInString(row.Text)+2, placeColumn)+utf8.RuneCountInString(row.Place) > lineWidth {
 			rows, row = append(rows, Row{Text: row.Text}), Row{Text: "       " + row.Place, Tone: Faint}
 		}
-		rows = append(rows, row)
+		rows = append(append(rows, row), v.introductions(f)...)
 	}
 	return rows
+}
+
+func introducedKey(c evidence.Change) string { return "\x00" + c.Package + c.Name + c.Excerpt }
+
+// introduced returns the first few new components of a finding of which something is known.
+func (v *reviewView) introduced(f evidence.Finding) []evidence.Change {
+	const few = 3
+	// An author's reassurance has no place under what is gravest.
+	if slices.Index(evidence.Topics(), f.Topic) < slices.Index(evidence.Topics(), evidence.TopicPermission) {
+		return nil
+	}
+	changes := filtered(mapped(f.Changes, func(i int) evidence.Change { return v.Changes[i] }), func(c evidence.Change) bool { return introduction(c) != "" })
+	changes = mapped(grouped(changes, introduction), func(same []evidence.Change) evidence.Change { return same[0] })
+	return changes[:min(len(changes), few)]
+}
+
+func (v *reviewView) introductions(f evidence.Finding) (rows []Row) {
+	for _, c := range v.introduced(f) {
+		v.told[introducedKey(c)] = true
+		rows = append(rows, flowed(Row{Indent: 7, Text: headed(c)}, 2)...)
+	}
+	return rows
+}
+
+// headed introduces a component by its name.
+func headed(c evidence.Change) string {
+	return strings.TrimSuffix(c.Name+" on "+redact.Clip(c.Matcher, matcherWidth), " on ") + ": " + introduction(c)
 }
 
 // Explanation writes one finding whole: who reaches it, the way there with its source lines, and the hunk. Findings count from 1.

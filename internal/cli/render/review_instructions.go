@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -17,6 +18,16 @@ type placedEdit struct {
 	evidence.Edit
 	At   evidence.Location
 	Side evidence.Side
+	// IsCode is set for a line of a script, and isEarly for one of the first edits of its page.
+	IsCode, isEarly bool
+}
+
+func placeEdit(edit evidence.Edit, file string) placedEdit {
+	placed := placedEdit{Edit: edit, At: evidence.Location{Path: file, Line: edit.Line}, Side: evidence.After}
+	if edit.Change == evidence.Removed {
+		placed.Side = evidence.Before
+	}
+	return placed
 }
 
 // String words the edit. Without excerpts it can say only what sort of sentence it is.
@@ -25,6 +36,9 @@ func (e placedEdit) String() string {
 	switch {
 	case text == "":
 		return e.Kind
+	case e.Change == evidence.Modified && e.IsCode:
+		before, after := fromFirstDifference(e.Before, e.After)
+		return cmp.Or(editedInPlace(e.Before, e.After), clipWords(before, 90)+" → "+after)
 	case e.Change == evidence.Modified:
 		return inlineDiff(e.Before, e.After)
 	case e.Kind == "heading":
@@ -67,11 +81,9 @@ func (v *reviewView) tell(same []evidence.Change) (t telling) {
 			continue
 		}
 		t.more, t.moved, t.pages = t.more+file.Wording.More, t.moved+file.Wording.Moved, t.pages+1
-		for _, edit := range file.Wording.Edits {
-			placed := placedEdit{edit, evidence.Location{Path: name, Line: edit.Line}, evidence.After}
-			if edit.Change == evidence.Removed {
-				placed.Side = evidence.Before
-			}
+		for i, edit := range file.Wording.Edits {
+			placed := placeEdit(edit, name)
+			placed.isEarly = i < 3 && (name == c.At.Path || len(paths) == 1)
 			t.edits = append(t.edits, placed)
 		}
 	}
@@ -80,7 +92,16 @@ func (v *reviewView) tell(same []evidence.Change) (t telling) {
 	return t
 }
 
-func isTelling(e placedEdit) bool { return e.Kind != "text" }
+func isTelling(e placedEdit) bool { return e.Kind != "text" || e.isEarly }
+
+// sections names the headings under which the first edits stand, unless those are shown themselves.
+func (t telling) sections(shown, width int) string {
+	names := union(nil, nonEmpty(mapped(t.edits[:shown], func(e placedEdit) string { return e.Section })...))
+	if len(names) == 0 || slices.ContainsFunc(t.edits[:shown], func(e placedEdit) bool { return e.Kind == "heading" && e.Section == names[0] }) {
+		return ""
+	}
+	return ", under " + some(mapped(names, func(name string) string { return "“" + clipWords(name, 48) + "”" }), width)
+}
 
 // note says what is left once some edits are shown.
 func (t telling) note(shown int) string {
@@ -159,10 +180,10 @@ func (v *reviewView) instructions() instructionSection {
 		for _, detail := range c.Details {
 			page.details = append(page.details, flowed(fieldRow(detail, c.Reason), mostFieldRows)...)
 		}
-		page.details = append(page.details, v.scriptRows(page.scripts)...)
+		page.details = append(page.details, v.scriptRows(page.scripts, mostDetails*2/3)...)
 		// Its own page counts most. Cutting text says less than adding some, unless a prohibition goes.
 		weighty := filtered(page.edits, func(e placedEdit) bool {
-			return isTelling(e) && (e.Change != evidence.Removed || e.Kind == "prohibition") && (e.At.Path == c.At.Path || page.pages == 1)
+			return e.Kind != "text" && (e.Change != evidence.Removed || e.Kind == "prohibition") && (e.At.Path == c.At.Path || page.pages == 1)
 		})
 		if len(page.edits)+len(page.details) > 0 {
 			page.share = float64(len(weighty)+len(page.details)) + 0.5
@@ -208,7 +229,7 @@ func (s instructionSection) rows(room int) []Row {
 	}
 	for i, shown := range shareOut(open, room) {
 		page := open[i]
-		page.head.Place = page.note(shown)
+		page.head.Text, page.head.Place = page.head.Text+page.sections(shown, 76-len(page.head.Text)), page.note(shown)
 		rows = append(append(rows, page.head), page.details...)
 		for _, edit := range page.edits[:shown] {
 			rows = append(rows, edit.rows(false)...)

@@ -65,6 +65,8 @@ type Finding struct {
 	// Quotes holds the source lines of Via, Files the changed files that it reaches, and Edits how its text reads differently.
 	Quotes, Files []string
 	Edits         []placedEdit
+	// Scripts holds the changed scripts that are quoted under it.
+	Scripts []placedScript
 	// narrows is set if it holds no gate, and isSentence if Kind reads on into Name.
 	narrows, isSentence bool
 	evidence.Approvable

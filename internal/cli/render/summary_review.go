@@ -16,6 +16,8 @@ type Lead struct {
 	Number int
 	// Facts holds the changes and gaps behind it.
 	Facts []Finding
+	// Introductions says what its new components are for.
+	Introductions []string
 }
 
 func summarizeReview(r *evidence.Review) *Summary {
@@ -33,7 +35,7 @@ func summarizeReview(r *evidence.Review) *Summary {
 	}
 	for i, f := range leading(r.Findings) {
 		facts := slices.Concat(mapped(f.Changes, func(i int) Finding { return changes[i] }), mapped(f.Gaps, func(i int) Finding { return gaps[i] }))
-		s.Leads = append(s.Leads, Lead{f, i + 1, facts})
+		s.Leads = append(s.Leads, Lead{f, i + 1, facts, mapped(v.introduced(f), headed)})
 	}
 	if r.Gate != nil {
 		s.Verdict, s.Outcome = GateLine(r.Gate), r.Gate.Outcome
@@ -85,6 +87,8 @@ func (v *reviewView) changeFindings() (findings []Finding, weights []int) {
 			t := v.tell([]evidence.Change{owners.own(c)})
 			shown := min(len(t.edits), mostEdits)
 			f.Edits, f.Notes = t.edits[:shown], append(f.Notes, nonEmpty(t.note(shown))...)
+			quoted, _ := v.quoteScripts(t.scripts, mostDetails)
+			f.Scripts = mapped(quoted, quotedScript.placed)
 		}
 		findings, weights = append(findings, f), append(weights, weight)
 	}
@@ -107,6 +111,9 @@ func changeFinding(c evidence.Change) (f Finding, weight int) {
 	f.Folded = c.Aside != "" || c.Capability != nil && !c.Capability.Sensitive && isSlight(c) && (c.Change == evidence.Removed || c.When == evidence.Instructed)
 	if c.Matcher != "" && !slices.Contains(c.Fields, "matcher") {
 		f.Notes = append(f.Notes, "on "+c.Matcher)
+	}
+	if c.About != c.Excerpt || len(c.Answers) > 0 {
+		f.Notes = append(f.Notes, nonEmpty(introduction(c))...)
 	}
 	for _, detail := range c.Details {
 		row := fieldRow(detail, c.Reason)
@@ -158,7 +165,8 @@ func summarizeInstalledReview(r *evidence.InstalledReview) *Summary {
 		place := func(at evidence.Location) evidence.Location { at.Path = within(at.Path); return at }
 		adopt := func(f Finding) Finding {
 			f.Section, f.Package, f.At, f.Via, f.Files = u.title+": "+strings.ToLower(f.Section), it.Name, place(f.At), mapped(f.Via, place), mapped(f.Files, within)
-			f.Edits = mapped(f.Edits, func(e placedEdit) placedEdit { e.At = place(e.At); return e })
+			move := func(e placedEdit) placedEdit { e.At = place(e.At); return e }
+			f.Edits, f.Scripts = mapped(f.Edits, move), mapped(f.Scripts, func(s placedScript) placedScript { return placedScript{within(s.Path), s.Note, mapped(s.Edits, move)} })
 			return f
 		}
 		for _, lead := range part.Leads {

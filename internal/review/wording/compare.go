@@ -63,24 +63,26 @@ type weighed struct {
 func rank(removed, added []Unit, page Page) []evidence.Edit {
 	old, current := readAll(removed), readAll(added)
 	had, has := tally(page.Before), tally(page.After)
+	about := themeOf(old, current, page.Before)
 	var all []weighed
 	for _, s := range current {
-		edit := weighed{evidence.Edit{Change: evidence.Added, Kind: s.kind, Line: s.Line, After: s.Text}, s.weight(), s.words}
+		edit := weighed{evidence.Edit{Change: evidence.Added, Kind: s.kind, Line: s.Line, After: s.Text, Section: s.section}, s.weight(), s.words}
+		var said wordSet
 		if len(old)*len(current) <= mostPairs {
 			if was := closest(s, old); was != nil {
-				was.paired = true
+				was.paired, said = true, was.words
 				edit.Change, edit.Before = evidence.Modified, was.Text
 				edit.Kind, edit.weight = reworded(was, s)
 			}
 		}
-		if had[s.key()] > 0 {
+		if edit.weight += about.in(s, said); had[s.key()] > 0 {
 			edit.weight /= 4 // the page said it already
 		}
 		all = append(all, edit)
 	}
 	for _, s := range old {
 		if !s.paired {
-			edit := weighed{evidence.Edit{Change: evidence.Removed, Kind: s.kind, Line: s.Line, Before: s.Text}, s.weightOfLoss(), s.words}
+			edit := weighed{evidence.Edit{Change: evidence.Removed, Kind: s.kind, Line: s.Line, Before: s.Text, Section: s.section}, s.weightOfLoss(), s.words}
 			if has[s.key()] > 0 {
 				edit.Kind, edit.weight = kindText, 0 // the page still says it
 			}

@@ -48,9 +48,12 @@ func (s wordSet) likeness(other wordSet) float64 {
 var (
 	forbidding = setOf("never don't mustn't cannot forbidden prohibited avoid only unless")
 	obliging   = setOf("must always required mandatory should exactly")
+	referring  = setOf("It They That These Those Then Otherwise")
 	verbs      = setOf(`add announce apply ask call change check clean commit confirm continue copy create delete disable dispatch do download edit enable
 		ensure execute fetch follow give ignore include install invoke keep launch leave load make merge open post prefer present print proceed publish
-		push put read remove reply report respond return run save send set show skip start stop tell treat update upload use verify wait write`)
+		push put read remove reply report respond return run save send set show skip start stop tell treat update upload use verify wait write
+		analyze build choose collect compare count define describe detect determine display document explain extract find fix generate identify
+		inspect list look mark move note offer output pass pick provide record replace require resolve review scan search select suggest summarize test track try validate warn`)
 	// weighty holds the stems of what cannot be undone, leaves the machine or bypasses the user.
 	weighty = strings.Fields(`approv ask bypass commit confirm consent credential delet deploy destroy destruct discard force ignor install merg overwrit
 		password permission publish push remov secret send silent sudo token upload without`)
@@ -73,13 +76,17 @@ func readAll(units []Unit) []*sentence {
 	return all
 }
 
+func wordsOf(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r != '\'' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
 func read(u Unit) *sentence {
 	s := &sentence{Unit: u, words: wordSet{}, kind: kindText}
 	lower := strings.ReplaceAll(strings.ToLower(u.Text), "’", "'")
 	forbids, orders := false, false
 	// A verb is an order at the start of a clause, as in "If it fails, stop".
 	for clause := range strings.FieldsFuncSeq(lower, func(r rune) bool { return strings.ContainsRune(",:;|—", r) }) {
-		words := strings.FieldsFunc(clause, func(r rune) bool { return r != '\'' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+		words := wordsOf(clause)
 		for i, word := range words {
 			s.words[word] = true
 			forbids = forbids || forbidding[word] || word == "not" && i > 0 && (words[i-1] == "do" || words[i-1] == "may" || obliging[words[i-1]])
@@ -89,7 +96,7 @@ func read(u Unit) *sentence {
 	switch {
 	case strings.Contains(lower, "://") && addresses.MatchString(lower):
 		s.kind = kindAddress
-	case u.shell:
+	case u.shell && !strings.HasPrefix(lower, "echo "):
 		s.kind = kindCommand
 	case u.Level > 0:
 		s.kind = kindHeading
@@ -114,18 +121,29 @@ func (s *sentence) stakes(except wordSet) (n int) {
 
 // weight orders the sentences that a page gains.
 func (s *sentence) weight() int {
-	weight := map[string]int{kindAddress: 70, kindProhibition: 55, kindOrder: 45, kindCommand: 40, kindHeading: 30, kindText: 10}[s.kind] + 15*s.stakes(nil)
-	// A fragment, or a row of a table, says little away from its page.
-	if !s.code && s.Level == 0 && (len(s.words) < 3 || strings.Contains(s.Text, " | ")) {
+	weight := map[string]int{kindAddress: 70, kindProhibition: 55, kindOrder: 45, kindCommand: 40, kindHeading: 40, kindText: 10}[s.kind] + 15*s.stakes(nil)
+	if s.leads {
+		weight += 15
+	}
+	if s.needsContext() {
 		weight /= 2
 	}
 	return weight
+}
+
+// needsContext reports whether a sentence says little away from its page, as a fragment or a row of a table does.
+func (s *sentence) needsContext() bool {
+	first, _, _ := strings.Cut(s.Text, " ")
+	return !s.code && s.Level == 0 && (len(s.words) < 3 || strings.Contains(s.Text, " | ") || referring[first])
 }
 
 // weightOfLoss orders those that it loses, of which a prohibition matters most.
 func (s *sentence) weightOfLoss() int {
 	if s.kind == kindProhibition {
 		return min(s.weight()-10, 75)
+	}
+	if s.code {
+		return s.weight() / 2
 	}
 	return s.weight() * 2 / 3
 }

@@ -19,7 +19,10 @@ type Unit struct {
 	// Level is that of a heading, and 0 for anything else.
 	Level int
 	// Opens is set for the first sentence of a paragraph or an item.
-	Opens       bool
+	Opens bool
+	// section is the heading above it, and leads is set for the first sentence there.
+	section     string
+	leads       bool
 	code, shell bool
 }
 
@@ -38,6 +41,15 @@ var (
 	shells    = []string{"sh", "bash", "zsh", "shell", "console", "powershell", "pwsh", "cmd", "!"}
 )
 
+var (
+	proseFences = []string{"", "text", "txt", "markdown", "md"}
+	// wrappedLine matches a sentence that runs on into the next line.
+	wrappedLine = regexp.MustCompile(`(?m)(?: [a-z]+,?){5}\n *[a-z]+,? [a-z]`)
+)
+
+// isWrapped reports whether a fenced block holds wrapped paragraphs, as the template of a prompt does.
+func isWrapped(block []byte) bool { return len(wrappedLine.FindAllIndex(block, 2)) == 2 }
+
 // Split returns the units of a body with Unix line endings, whose first line has the given number.
 func Split(body []byte, firstLine int) []Unit {
 	md := document.ScanMarkdown(body, firstLine)
@@ -50,15 +62,27 @@ func Split(body []byte, firstLine int) []Unit {
 	}
 	s.flush()
 	for _, fence := range md.Fences {
-		number := fence.Line
+		number, isPrompt := fence.Line, slices.Contains(proseFences, fence.Language) && isWrapped(fence.Code)
+		s.force = ""
 		for line := range bytes.Lines(fence.Code) {
-			if text := strings.Join(strings.Fields(string(line)), " "); hasWord(text) {
+			if text := strings.Join(strings.Fields(string(line)), " "); isPrompt {
+				s.read(text, number)
+			} else if hasWord(text) {
 				s.units = append(s.units, Unit{Text: text, Line: number, code: true, shell: slices.Contains(shells, fence.Language) && text[0] != '#'})
 			}
 			number++
 		}
+		s.flush()
 	}
 	slices.SortStableFunc(s.units, func(a, b Unit) int { return a.Line - b.Line })
+	section := ""
+	for i, u := range s.units {
+		// The first level is the page's title.
+		if u.Level > 0 {
+			section = map[bool]string{true: u.Text}[u.Level > 1]
+		}
+		s.units[i].section, s.units[i].leads = section, i > 0 && s.units[i-1].Level > 0 && u.Level == 0 && !u.code
+	}
 	return s.units
 }
 

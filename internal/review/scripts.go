@@ -1,0 +1,106 @@
+package review
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/waybill-dev/waybill/evidence"
+	"github.com/waybill-dev/waybill/internal/base/document"
+	"github.com/waybill-dev/waybill/internal/base/redact"
+	"github.com/waybill-dev/waybill/internal/base/snapshot"
+	"github.com/waybill-dev/waybill/internal/code"
+	"github.com/waybill-dev/waybill/internal/host"
+	"github.com/waybill-dev/waybill/internal/inspect"
+	"github.com/waybill-dev/waybill/internal/review/logic"
+)
+
+// mostScriptBytes bounds the scripts whose lines one review weighs. Those of the highest rank come first.
+const mostScriptBytes = 4 << 20
+
+func sizeOf(e *snapshot.Entry) int64 {
+	if e == nil {
+		return 0
+	}
+	return e.Size
+}
+
+// hasShortLines reports whether a generated file is a bundle of the package's own that was not minified.
+func hasShortLines(e *snapshot.Entry) bool {
+	data, _ := text(e)
+	return code.IsCode(e) && !isGeneratedName(path.Base(e.Path)) && !host.InDependencies(e.Path) && len(data) < 60*lineTotal(data)
+}
+
+// scriptText returns a file's text, without the secrets that only its declarations give away, and without keys, which span lines.
+func (c *comparison) scriptText(e *snapshot.Entry) string {
+	if e == nil {
+		return ""
+	}
+	data, _ := text(e)
+	data, _ = document.Decode(data)
+	whole := redact.MaskKnown(string(document.UnixLines(data)), c.secrets[e.Path])
+	if strings.Contains(whole, "PRIVATE KEY-----") {
+		return redact.Mask(whole)
+	}
+	return whole
+}
+
+// compareLogic says of each changed script, and of the data that scripts read, which functions and lines changed.
+func (c *comparison) compareLogic() {
+	files := slices.DeleteFunc(pointers(c.report.Files), func(f *evidence.FileChange) bool {
+		return f.Lines == nil || f.When == evidence.Unreferenced || f.Generated && !hasShortLines(c.after.Snapshot.Get(f.Path)) || f.VersionOnly || f.Withheld || f.Wording != nil ||
+			c.declaring[f.Path] && !code.IsCode(c.after.Snapshot.Get(f.Path)) || inspect.IsMarkdown(f.Path) || isManifest(path.Base(f.Path))
+	})
+	slices.SortStableFunc(files, func(a, b *evidence.FileChange) int { return b.When.Rank() - a.When.Rank() })
+	var scripts []logic.Script
+	size := int64(0)
+	files = slices.DeleteFunc(files, func(f *evidence.FileChange) bool {
+		own := sizeOf(c.before.Snapshot.Get(cmp.Or(f.RenamedFrom, f.Path))) + sizeOf(c.after.Snapshot.Get(f.Path))
+		if size+own > mostScriptBytes {
+			return true
+		}
+		size += own
+		return false
+	})
+	for _, file := range files {
+		script := logic.Script{Path: file.Path, Before: c.scriptText(c.before.Snapshot.Get(cmp.Or(file.RenamedFrom, file.Path))), After: c.scriptText(c.after.Snapshot.Get(file.Path))}
+		scripts = append(scripts, script)
+	}
+	for i, changed := range logic.Compare(scripts) {
+		for _, edit := range pointers(changed.Edits) {
+			edit.Before, edit.After = c.quotePair(edit.Before, edit.After)
+		}
+		for _, function := range pointers(changed.Functions) {
+			function.Name = inspect.Excerpt(function.Name, c.excerpts)
+		}
+		changed.Edits, files[i].Logic = inspect.NotNil(changed.Edits), changed
+	}
+}
+
+// introduce adds to a new component what its author says that it is for, and to a new hook what it can answer.
+func (c *comparison) introduce(change *evidence.Change, component *inspect.Component) {
+	about := cmp.Or(component.Field("description").Shown, component.Field("group.description").Shown)
+	if component.Kind == "hook" {
+		name, script := "hook.sh", component.Summary
+		if entry := c.entryOf(component); entry != nil {
+			name, script = entry.Path, c.scriptText(entry)
+		}
+		change.Answers, about = logic.Answers(name, script), cmp.Or(logic.Purpose(name, script), about)
+	}
+	change.About = inspect.Excerpt(about, c.excerpts)
+}
+
+// entryOf returns the script that a command names last, since a launcher comes before what it launches.
+func (c *comparison) entryOf(component *inspect.Component) (entry *snapshot.Entry) {
+	last := -1
+	for _, file := range slices.Sorted(maps.Keys(component.Files)) {
+		if at := strings.LastIndex(component.Summary, path.Base(file)); at > last {
+			if e := c.after.Snapshot.Get(file); code.IsCode(e) && !looksGenerated(e) {
+				entry, last = e, at
+			}
+		}
+	}
+	return entry
+}
