@@ -81,10 +81,19 @@ func (s *scene) fills(files value.Value, origins []value.Origin) {
 		if isAgentSettings(target) {
 			s.flows(origins, evidence.Endpoint{Kind: evidence.ToAgentSettings, Target: target})
 		}
-		if key, written := [2]string{p.anchor, p.rest}, s.node.drafted().written; p.anchor != hole || p.rest != "" || p.unknown != nil && p.unknown[0].Text == value.FromProgram {
+		if key, written := [2]string{p.anchor, p.rest}, s.node.drafted().written; s.isRecognisable(p) {
 			written[key] = value.MergeOrigins(written[key], origins)
 		}
 	}
+}
+
+// isRecognisable reports whether another place that is spelt alike is likely the same file.
+// A script has few paths of which little is known, and a program that is too complex to follow has many.
+func (s *scene) isRecognisable(p place) bool {
+	if s.isRough {
+		return strings.Trim(path.Base(p.path()), hole+".") != ""
+	}
+	return p.anchor != hole || p.rest != "" || p.unknown != nil && p.unknown[0].Text == value.FromProgram
 }
 
 // runsWritten records the flow into a file that the code wrote and now runs.

@@ -153,3 +153,24 @@ func TestALauncherMayMoveItsArgumentsAlong(t *testing.T) {
 		"while (more()) process.argv.splice(1, 0, '/s')"+remove, "delete ./node; delete /a; delete /b; delete /c; delete /d; delete /s",
 	)
 }
+
+func TestCmdRunsOnlyWhatFollowsItsSwitch(t *testing.T) {
+	const start = "const {execFileSync: run} = require('child_process')\n"
+	check(t, evidence.Automatic, inNode,
+		start+"run('cmd', ['/d', '/s', '/c', 'tool a'])", "exec cmd; exec tool",
+		start+"run('cmd.exe', ['/C tool'])", "exec cmd; exec tool",
+		start+"run('cmd', ['/v:on', '//k', 'tool', 'a'])", "exec cmd; exec tool",
+		start+"run('cmd', ['/c', process.pid ? 'one a' : 'other b'])", "exec cmd; exec one; exec other",
+		start+"run(process.pid ? 'cmd' : 'tmux', ['list-panes', '-a'])", "exec cmd; exec tmux",
+		start+"run('cmd', [process.title, 'tool'])", "exec ?; exec cmd",
+		start+"run('env', ['-S', process.pid ? 'one a' : 'other b'])", "exec env; exec one; exec other",
+	)
+}
+
+func TestAProgramThatIsLookedUpIsNotInTheProject(t *testing.T) {
+	check(t, evidence.Automatic, inPython,
+		"import shutil, subprocess\nsubprocess.run([shutil.which('tool'), 'a'])", "exec tool",
+		"import shutil, subprocess\nsubprocess.run([shutil.which('rm'), '/a'])", "exec rm; delete /a",
+		"import shutil\nopen(shutil.which('tool')).read()", "read $PATH/tool",
+	)
+}

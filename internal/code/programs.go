@@ -142,6 +142,10 @@ func (c invocation) byPath(a *value.Alt) (out value.Value) {
 	for _, p := range c.places(a.Value()) {
 		name := strings.TrimSuffix(path.Base(p.path()), ".exe")
 		folder := path.Base(path.Dir(p.path()))
+		if p.anchor == "$PATH" && p.depth() == 1 && !p.hasHole() {
+			out = value.Union(out, c.byName(p.rest))
+			continue
+		}
 		c.entersVirtualEnvironment(p)
 		switch found := c.candidates(c.onPage(p), ""); {
 		case len(found) > 0:
@@ -286,8 +290,12 @@ func withEnvironment(c invocation) value.Value {
 		for _, folder := range given.values("-C --chdir") {
 			c.dir = c.absolute(folder)
 		}
-		for _, line := range given.values("-S") {
-			rest = append(value.Vectors(line.Each(splitFields))[0], rest...)
+		if lines := given.values("-S"); len(lines) > 0 {
+			var out value.Value
+			for _, words := range value.Vectors(value.Join(lines, value.String(" ")).Each(splitFields)) {
+				out = value.Union(out, c.run(slices.Concat(words, rest), c.stdin))
+			}
+			return out
 		}
 		if len(rest) == 0 {
 			c.readsEnv(nil)

@@ -1,6 +1,7 @@
 package code
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,22 +36,48 @@ func addInterpreters(t programTable) {
 		}
 		return fromProgram
 	})
-	t.add("cmd", func(c invocation) value.Value {
-		rest := c.args
-		for len(rest) > 0 && len(rest[0].Text()) == 2 && rest[0].Text()[0] == '/' {
-			rest = rest[1:]
-		}
-		if len(rest) == 1 {
-			rest = value.Vectors(rest[0].Each(splitFields))[0]
-		}
-		if slices.ContainsFunc(rest, func(word value.Value) bool {
+	t.add("cmd", runCmd)
+}
+
+// commandSwitch matches what tells cmd that a command follows, also as Git Bash has to spell it.
+var commandSwitch = regexp.MustCompile(`(?i)^//?[ckr] *`)
+
+func runCmd(c invocation) (out value.Value) {
+	start := slices.IndexFunc(c.args, func(arg value.Value) bool {
+		return slices.ContainsFunc(arg, func(a *value.Alt) bool {
+			return commandSwitch.MatchString(a.Prefix()) || a.Prefix() == "" && a.Holds(value.Holes)
+		})
+	})
+	if start < 0 {
+		return nil
+	}
+	rest := c.args[start+1:]
+	if joined := c.args[start].Each(afterCommandSwitch); len(joined) > 0 {
+		rest = append([]value.Value{joined}, rest...)
+	}
+	commands := [][]value.Value{rest}
+	if len(rest) == 1 {
+		commands = value.Vectors(rest[0].Each(splitFields))
+	}
+	for _, words := range commands {
+		if slices.ContainsFunc(words, func(word value.Value) bool {
 			text, _ := mark(word.OrOpaque()[0])
 			return strings.ContainsAny(text, "&|%") || oneOf(strings.ToLower(text), "call start for if")
 		}) {
 			c.unreadText(languageBatch)
 		}
-		return c.run(rest, c.stdin)
-	})
+		out = value.Union(out, c.run(words, c.stdin))
+	}
+	return out
+}
+
+// afterCommandSwitch returns what of a command is in the same argument as the switch.
+func afterCommandSwitch(one value.Value) value.Value {
+	found := commandSwitch.FindString(one.Prefix())
+	if found == "" && one.Prefix() != "" {
+		return nil
+	}
+	return one.After(len(found)).Without(isEmptyText)
 }
 
 // interpret follows the file that an interpreter is given, or else its input.

@@ -174,10 +174,3 @@ func keyOf(params []*set) uint64 {
 	}
 	return key
 }
-
-func originsIn(params []*set) (all originSet) {
-	for _, v := range params {
-		all |= v.from()
-	}
-	return all
-}

@@ -24,6 +24,8 @@ type summary struct {
 	cost int
 	// returnsData is set once it has returned a string or an unknown.
 	returnsData bool
+	// given lists the origins for which it has shared instances.
+	given []originSet
 }
 
 type calls struct {
@@ -45,10 +47,11 @@ type calls struct {
 
 // calling tells the instances of a closure apart: by their arguments, else by the call, else not at all.
 type calling struct {
-	closure    *atom
-	arguments  uint64
-	caller     *ir.Instruction
-	hasOrigins bool
+	closure   *atom
+	arguments uint64
+	caller    *ir.Instruction
+	// origins are those in the arguments, for an instance that different ones share.
+	origins originSet
 	// isTold is set for the shared instance that is given its callers' strings.
 	isTold bool
 }
@@ -211,7 +214,7 @@ func (s *solver) invoke(f *atom, c *call) *set {
 	case s.deservesOwn(f.fn, params):
 		return s.callInstance(where, c, params)
 	case isCopied:
-		return s.callInstance(calling{closure: f, caller: &s.at.fn.Code[s.at.pc], hasOrigins: originsIn(params) != 0}, c, params)
+		return s.callInstance(calling{closure: f, caller: &s.at.fn.Code[s.at.pc], origins: s.originsGiven(f, params)}, c, params)
 	}
 	return s.share(f, c, params)
 }
@@ -219,7 +222,7 @@ func (s *solver) invoke(f *atom, c *call) *set {
 // share calls a function through the instances that its callers have in common. No caller gets another's strings back:
 // the result is that of an instance which is told only that there are strings. Effects need the strings, and have an instance of their own.
 func (s *solver) share(f *atom, c *call, params []*set) *set {
-	where := calling{closure: f, hasOrigins: originsIn(params) != 0}
+	where := calling{closure: f, origins: s.originsGiven(f, params)}
 	var room [8]*set
 	vague := append(room[:0], params...)
 	for i, v := range params {
@@ -229,7 +232,7 @@ func (s *solver) share(f *atom, c *call, params []*set) *set {
 		return s.callInstance(where, c, params)
 	}
 	if s.summaryOf(f.fn).matters {
-		s.callInstance(calling{closure: f, hasOrigins: where.hasOrigins, isTold: true}, c, params)
+		s.callInstance(calling{closure: f, origins: where.origins, isTold: true}, c, params)
 	}
 	return s.tracedTo(s.callInstance(where, c, vague), s.firstWithSource(c))
 }

@@ -50,7 +50,7 @@ func (s *solver) callCoarsely(f *atom, c *call, params []*set) *set {
 	}
 	wasKnown := known.instances > 0
 	// With a gap to say so, origins are left out: they would come back to every caller, and make flows up.
-	out := s.callInstance(calling{closure: f, hasOrigins: originsIn(general) != 0}, c, general)
+	out := s.callInstance(calling{closure: f, origins: s.originsGiven(f, general)}, c, general)
 	if !wasKnown && known.matters && !c.isEscape {
 		s.callCoarsely(f, c, params) // only now is it known to matter
 	}

@@ -18,6 +18,8 @@ type instance struct {
 	// where is its key among the instances, and isShared is set once another call has used it.
 	where    calling
 	isShared bool
+	// strays are the origins that its arguments have come to hold, and that no caller has given it.
+	strays originSet
 
 	registers []*set
 	cells     []*cell
@@ -175,6 +177,9 @@ func (s *solver) sweep(in *instance) {
 // give adds to an instruction's result, and reports whether it grew.
 func (s *solver) give(in *instance, pc int32, v *set) bool {
 	if v = s.join(in.registers[pc], v); v == in.registers[pc] {
+		return false
+	}
+	if v = in.withoutStrays(v); v.key == in.registers[pc].keyOrNone() && v.origins&^in.registers[pc].from() == 0 {
 		return false
 	}
 	in.registers[pc] = v

@@ -38,6 +38,7 @@ func init() {
 			u.store(&u.folders, u.texts(u.arg(0)))
 			return u.unknown
 		},
+		"which": func(u *use, _ *builtins.Step) *set { return u.unsure(u.onSearchPath(u.arg(0))) },
 		"named": func(u *use, _ *builtins.Step) *set {
 			folder := u.fresh(formPlain, tagResult)
 			u.define(folder, "name", u.result)

@@ -79,7 +79,11 @@ func (s *solver) lose(v *set) *set {
 	if v.holds(kindLost) {
 		return v
 	}
-	origins, kept := s.carried(v), []*atom{s.lost}
+	origins, kept := v.origins, []*atom{s.lost}
+	// In a large program, what meets in a shared instance comes from all over it, and no caller has put it together.
+	if s.steps < largeProgram || !s.at.isCommon() {
+		origins = s.carried(v)
+	}
 	s.escape(v)
 	for _, a := range v.atoms {
 		if a.kind != kindObject && a.kind != kindMember {

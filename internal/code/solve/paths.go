@@ -77,3 +77,13 @@ func beforeWildcard(pattern *value.Alt) value.Value {
 	}
 	return pattern.Value()
 }
+
+// onSearchPath returns the files that the names of some programs stand for.
+func (s *solver) onSearchPath(names *set) *set {
+	return s.mapText(names, func(one value.Value) value.Value {
+		if name, isLiteral := one.Literal(); isLiteral && !strings.ContainsAny(name, `/\`) {
+			return value.Concat(value.Variable("PATH"), value.Slash, one)
+		}
+		return one
+	})
+}

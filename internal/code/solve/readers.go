@@ -39,6 +39,11 @@ func (s *solver) read(c *cell) *set {
 	if s.inEscape || s.at.instance == nil {
 		return c.value
 	}
+	s.addReader(c)
+	return s.at.withoutStrays(c.value)
+}
+
+func (s *solver) addReader(c *cell) {
 	if c.lastReader == 0 {
 		c.lastReader = s.newReader()
 		*s.reader(c.lastReader) = reader{s.at.id, s.at.pc, c.lastReader}
@@ -46,12 +51,11 @@ func (s *solver) read(c *cell) *set {
 		c.lastReader = s.newReader()
 		*s.reader(c.lastReader), last.next = reader{s.at.id, s.at.pc, last.next}, c.lastReader
 	} else {
-		return c.value
+		return
 	}
 	if c.hasOddReaders = !c.hasOddReaders; !c.hasOddReaders {
 		s.steps++
 	}
-	return c.value
 }
 
 // touch wakes a cell's readers, and forgets them.

@@ -205,3 +205,10 @@ func (s *solver) each(v *set, f func(*atom) *set) (out *set) {
 	s.depth--
 	return out
 }
+
+func (v *set) keyOrNone() uint64 {
+	if v == nil {
+		return 0
+	}
+	return v.key
+}
