@@ -90,7 +90,7 @@ func (s *scene) fills(files value.Value, origins []value.Origin) {
 // isRecognisable reports whether another place that is spelt alike is likely the same file.
 // A script has few paths of which little is known, and a program that is too complex to follow has many.
 func (s *scene) isRecognisable(p place) bool {
-	if s.isRough {
+	if s.extent == roughly {
 		return strings.Trim(path.Base(p.path()), hole+".") != ""
 	}
 	return p.anchor != hole || p.rest != "" || p.unknown != nil && p.unknown[0].Text == value.FromProgram

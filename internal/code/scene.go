@@ -66,8 +66,8 @@ type scene struct {
 	bases []string
 	// alone is set in a file that nothing reaches.
 	alone bool
-	// isRough is set in a program that is too complex to follow.
-	isRough bool
+	// extent is that to which the running program is followed.
+	extent extent
 	// isAside is set where findings are not kept.
 	isAside bool
 	// inProcess holds the files that the running script has loaded itself, and so does not start.
@@ -140,7 +140,7 @@ func (s *scene) can(c Identity) {
 		c.Target = masked
 		key = c.key()
 	}
-	s.node.uses = append(s.node.uses, &finding{Identity: c, Key: key, class: evidence.Resolved, at: s.at, via: s.via, excerpt: s.excerpt, IsRough: s.isRough})
+	s.node.uses = append(s.node.uses, &finding{Identity: c, Key: key, class: evidence.Resolved, at: s.at, via: s.via, excerpt: s.excerpt, IsRough: s.extent == roughly})
 }
 
 func (s *scene) warn(code reason.Code, detail string) {

@@ -57,7 +57,7 @@ func (p *script) pythonFile(module pythonModule) []solve.File {
 }
 
 func (p *script) variableOfProgram(name string) value.Value {
-	if p.isInNoPackage {
+	if p.root == "" {
 		return value.Variable(name)
 	}
 	return general(p.variable(name))

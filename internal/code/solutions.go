@@ -33,11 +33,11 @@ type solved struct {
 }
 
 // solution solves an entry in this script's world, unless that has been done in one that answers alike.
-func (p *script) solution(entry solve.Entry, holes holes) *solve.Solution {
-	if len(holes) > 0 {
-		entry.Fill = holes.fill
+func (p *script) solution(entry solve.Entry) *solve.Solution {
+	if len(p.holes) > 0 {
+		entry.Fill = p.holes.fill
 	}
-	key := entryKey{entry.Module, entry.Path, value.Key(holes...), entry.Hosted, entry.Prints, entry.Whole, entry.OwnOnly, entry.OnlyIfCheap}
+	key := entryKey{entry.Module, entry.Path, value.Key(p.holes...), entry.Hosted, entry.Prints, entry.Whole, entry.OwnOnly, entry.OnlyIfCheap}
 	all := p.cache.solutions.Get(key, func() *solutions { return &solutions{} })
 	all.Lock()
 	defer all.Unlock()
