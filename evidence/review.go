@@ -138,8 +138,9 @@ type Change struct {
 	PackageWide bool `json:"packageWide,omitempty"`
 	// OnlyFor lists the hosts for which that is so, when it is not for the package as a whole.
 	OnlyFor []string `json:"onlyFor,omitempty"`
-	// Vague is set for a gain with no known target in a rebuilt bundle that had such targets before.
-	Vague bool `json:"vague,omitempty"`
+	// Covered is set for a gain that is listed and makes no finding: a grant within one that its page had,
+	// or a target that is not known, in a rebuilt bundle that had such targets.
+	Covered bool `json:"covered,omitempty"`
 	// Quotes holds the masked source line of each place in a gain's Via, present only with patches.
 	Quotes []string `json:"quotes,omitempty"`
 	// Narrows is set if it only takes something away, and so holds no gate. Loosens is set if it lifts a restriction.

@@ -111,8 +111,8 @@ func (c *comparison) compareCapabilities(pairs []componentPair, before, after *i
 		if changes[i] = change.Change; change.PackageWide {
 			changes[i].OnlyFor = nil
 		}
-		if file := c.changed[change.At.Path]; change.Side == evidence.After && file != nil && file.Generated {
-			changes[i].Vague = old().hadAsVague(change.use)
+		if file := c.changed[change.At.Path]; change.Side == evidence.After && file != nil && file.Generated && !change.Covered {
+			changes[i].Covered = old().hadAsVague(change.use)
 		}
 	}
 	return changes
@@ -170,6 +170,7 @@ func (d *difference) component(component, counterpart *inspect.Component) {
 		case use.Kind == evidence.Grant && counterpart.AllTools:
 		default:
 			change := d.add(use)
+			change.Covered = (change.Covered || len(change.Components) == 0) && d.delta == evidence.Added && hasWiderGrant(counterpart, use)
 			if !slices.Contains(change.Hosts, component.Host) {
 				change.Hosts = inspect.Union(change.Hosts, []string{component.Host})
 				if !d.elsewhere().has(component.Host, use, d.delta) {
@@ -182,6 +183,15 @@ func (d *difference) component(component, counterpart *inspect.Component) {
 			}
 		}
 	}
+}
+
+// hasWiderGrant reports whether a component may use a tool in every way, or with every command that starts as a grant's does.
+func hasWiderGrant(component *inspect.Component, grant code.Use) bool {
+	return grant.Kind == evidence.Grant && slices.ContainsFunc(component.Uses, func(had code.Use) bool {
+		start, isOpen := strings.CutSuffix(had.Target, "*)")
+		return had.Kind == evidence.Grant && had.When.AtLeast(grant.When) &&
+			(strings.HasPrefix(grant.Target, had.Target+"(") || isOpen && strings.HasPrefix(start, "Bash(") && strings.HasPrefix(grant.Target, start))
+	})
 }
 
 func (d *difference) unreached() {

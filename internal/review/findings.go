@@ -120,7 +120,7 @@ type draft struct {
 
 func (d *drawing) ofChange(c evidence.Change) Consequence {
 	switch {
-	case c.Aside == evidence.NotLoaded || c.Aside == evidence.Familiar || c.Aside == evidence.Routine || c.Vague:
+	case c.Aside == evidence.NotLoaded || c.Aside == evidence.Familiar || c.Aside == evidence.Routine || c.Covered:
 	case c.Capability == nil:
 		return ofComponent(c)
 	case c.Change != evidence.Added:

@@ -45,6 +45,8 @@ func nodeHook(script string, pairs ...string) string {
 	return hooked(`node "ROOT/a.js"`, append(pairs, "a.js", script)...)
 }
 
+func bundled(script string) string { return hooked(`node "ROOT/a.min.js"`, "a.min.js", script) }
+
 func TestFindingsAreNewToThePackageAndInOrder(t *testing.T) {
 	const fetch = "curl https://a.example.com"
 	server := files(".mcp.json", `{"s": {"command": "sh", "args": [`+quote("ROOT/s.sh")+`]}}`)
@@ -62,7 +64,13 @@ func TestFindingsAreNewToThePackageAndInOrder(t *testing.T) {
 		"what was only shipped": {shellHook("true", "b.sh", fetch), shellHook(`. "$CLAUDE_PLUGIN_ROOT/b.sh"`, "b.sh", fetch), []string{
 			"Starts to use what it only shipped: b.sh", "Connects to a.example.com", "Runs curl",
 		}},
-		"for contributors": {manifest, manifest + inProject("true"), []string{"Runs without asking: hook Stop contributors"}},
+		"a narrower grant": {manifest + skill("allowed-tools: Bash(npx *)", "a"), manifest + skill("allowed-tools: Bash(npx tool *) Bash(npxx *)", "a"), []string{
+			"May use without asking: Bash(npxx *)",
+		}},
+		"one more unknown address in a bundle": {bundled("fetch(process.env.A)"), bundled("fetch(process.env.A); fetch(globalThis.b)"), nil},
+		"the first in a bundle":                {bundled(""), bundled("fetch(globalThis.b)"), []string{"Connects to an address chosen at run time"}},
+		"a named one in a bundle":              {bundled("fetch(process.env.A)"), bundled("fetch(process.env.B)"), []string{"Connects to an address from $B"}},
+		"for contributors":                     {manifest, manifest + inProject("true"), []string{"Runs without asking: hook Stop contributors"}},
 		"what contributors had": {manifest + inProject(fetch), hooked(fetch) + inProject(fetch), []string{
 			"Runs without asking: hook Stop", "Connects to a.example.com", "Runs curl",
 		}},

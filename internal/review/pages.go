@@ -26,7 +26,7 @@ func pagesOf(inv *inspect.Inventory) map[string]*host.Text {
 				continue
 			}
 			for file := range c.Files {
-				if _, known := pages[file]; !known && inspect.IsMarkdown(file) {
+				if _, known := pages[file]; !known && inspect.IsMarkdown(file) && (c.Text != nil || path.Base(file) != "README.md" && !isChangelog(file)) {
 					pages[file] = nil
 				}
 			}

@@ -3,6 +3,7 @@ package review
 import (
 	"cmp"
 	"net/netip"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -160,6 +161,8 @@ func ofGap(g evidence.ReviewGap, file *evidence.FileChange) Consequence {
 	// A bundle that is too complex to follow is still searched, and is so in every release.
 	fileChanged := file != nil && !file.VersionOnly && (!file.Generated || g.Code != string(reason.CodeTooComplex))
 	switch {
+	case g.Status == "changed" && g.Code == string(reason.FetchFailed) && path.Base(g.At.Path) == "package.json":
+		// A dependency that changes has its own finding.
 	case g.Status == "new" && g.Code == string(reason.FetchFailed):
 		// What follows a semicolon is advice, which the gap's own line gives.
 		cause, _, _ := strings.Cut(g.Detail, ";")

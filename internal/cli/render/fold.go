@@ -134,6 +134,10 @@ func trimmed(details []Row, limit int) []Row {
 		return details
 	}
 	kept := max(limit-1, 0)
+	// A sentence that runs over two rows goes whole, or not at all.
+	if kept > 1 && details[kept].Mark == "" && details[kept-1].Mark != "" && details[kept].Indent == details[kept-1].Indent+2 {
+		kept--
+	}
 	return append(details[:kept:kept], moreRow(details[0].Indent, len(details)-kept))
 }
 

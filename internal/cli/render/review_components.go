@@ -158,9 +158,16 @@ func (v *reviewView) contentRows(same []evidence.Change) (rows []Row) {
 		rows = append(rows, edit.rows(v.all)...)
 	}
 	if v.all {
-		return append(rows, mapped(changedFiles(same), func(path string) Row { return fileRow(v.files[path], 6) })...)
+		for _, path := range changedFiles(same) {
+			if file := v.files[path]; file.Logic != nil && slices.Contains(t.scripts, path) {
+				rows = append(rows, quotedScript{file, len(file.Logic.Edits)}.rows()...)
+			} else {
+				rows = append(rows, fileRow(file, 6))
+			}
+		}
+		return rows
 	}
-	rows = append(rows, v.scriptRows(t.scripts, mostDetails-len(rows)-mostFieldRows*len(same[0].Details)/2)...)
+	rows = append(rows, v.scriptRows(t.scripts, mostDetails-len(rows)-min(len(rows), 1)-2*len(same[0].Details))...)
 	if note := t.note(min(len(t.edits), few)); note != "" {
 		rows = append(rows, Row{Indent: 6, Text: note, Tone: Faint})
 	}

@@ -148,6 +148,8 @@ func (o ownership) own(c evidence.Change) evidence.Change {
 type editedPage struct {
 	telling
 	block
+	// tail holds the rows that follow its edits.
+	tail []Row
 	// share is its claim on the lines that there are.
 	share float64
 }
@@ -180,7 +182,12 @@ func (v *reviewView) instructions() instructionSection {
 		for _, detail := range c.Details {
 			page.details = append(page.details, flowed(fieldRow(detail, c.Reason), mostFieldRows)...)
 		}
-		page.details = append(page.details, v.scriptRows(page.scripts, mostDetails*2/3)...)
+		// What a page says comes before its scripts, which are only named where several pages want the room.
+		if len(page.edits) == 0 {
+			page.details = append(page.details, v.scriptRows(page.scripts, mostDetails*2/3)...)
+		} else {
+			page.tail = v.scriptRows(page.scripts, map[bool]int{true: mostDetails / 2}[len(groups) <= 3])
+		}
 		// Its own page counts most. Cutting text says less than adding some, unless a prohibition goes.
 		weighty := filtered(page.edits, func(e placedEdit) bool {
 			return e.Kind != "text" && (e.Change != evidence.Removed || e.Kind == "prohibition") && (e.At.Path == c.At.Path || page.pages == 1)
@@ -225,7 +232,7 @@ func (s instructionSection) rows(room int) []Row {
 	open = open[:fitting]
 	room -= len(rows) + len(named)
 	for _, page := range open {
-		room -= 1 + len(page.details)
+		room -= 1 + len(page.details) + len(page.tail)
 	}
 	for i, shown := range shareOut(open, room) {
 		page := open[i]
@@ -234,6 +241,7 @@ func (s instructionSection) rows(room int) []Row {
 		for _, edit := range page.edits[:shown] {
 			rows = append(rows, edit.rows(false)...)
 		}
+		rows = append(rows, page.tail...)
 	}
 	return append(rows, named...)
 }

@@ -38,7 +38,7 @@ func (v *reviewView) quoteScripts(paths []string, room int) (quoted []quotedScri
 	paths = slices.Clone(paths)
 	slices.SortStableFunc(paths, func(a, b string) int { return scriptWeight(v.files[b]) - scriptWeight(v.files[a]) })
 	for _, path := range paths {
-		if file := v.files[path]; file.Logic != nil && len(quoted) < min(mostQuoted, max(room/rowsForOne, 1)) && !slices.ContainsFunc(quoted, func(s quotedScript) bool { return isAlike(s.Logic, file.Logic) }) {
+		if file := v.files[path]; file.Logic != nil && len(quoted) < min(mostQuoted, room/rowsForOne) && !slices.ContainsFunc(quoted, func(s quotedScript) bool { return isAlike(s.Logic, file.Logic) }) {
 			quoted = append(quoted, quotedScript{FileChange: file})
 		} else {
 			others = append(others, path)

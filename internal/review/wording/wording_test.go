@@ -21,6 +21,13 @@ func TestEdits(t *testing.T) {
 		"the most telling first": {"Hello.", "Hello.\nIt is sunny.\n# Publishing\nSee https://example.com/a\n```sh\ngit status\n```", []string{
 			"added address 4", "added heading 3", "added command 6", "added text 2",
 		}},
+		"a prompt in a fence is wrapped anew": {
+			"```\nRead all of the plan and then\nsay what it asks of you in your\nown words, as briefly as you can.\n```",
+			"```\nRead all of the plan and then say\nwhat it asks of you in your own\nwords, as briefly as you can.\n```", nil,
+		},
+		"the theme comes first": {"Hello.", "Hello.\nRun the linter once.\nLoad the queue of items.\nThe queue keeps its items.\nOld queue items stay.", []string{
+			"added order 3", "added text 5", "added order 2", "added text 4",
+		}},
 		"another language": {"", "必ず確認してください。", []string{"added text 1"}},
 	} {
 		var got []string
