@@ -66,9 +66,7 @@ func Inventories(ctx context.Context, before, after *inspect.Inventory, patch bo
 	described := make(chan error)
 	go func() {
 		c.compareWording()
-		err := c.describeFiles(ctx, patch)
-		c.compareLogic()
-		described <- err
+		described <- c.describeFiles(ctx, patch)
 	}()
 	for _, p := range followSkills(pairPackages(before.Packages, after.Packages)) {
 		c.comparePackage(p.before, p.after)
@@ -79,6 +77,7 @@ func Inventories(ctx context.Context, before, after *inspect.Inventory, patch bo
 	if err := <-described; err != nil {
 		return nil, err
 	}
+	c.compareLogic()
 	if Conclude(c.report, evidence.Reader{}); patch && c.excerpts {
 		c.quoteChains()
 	}

@@ -49,9 +49,23 @@ func (c *comparison) scriptText(e *snapshot.Entry) string {
 
 // compareLogic says of each changed script, and of the data that scripts read, which functions and lines changed.
 func (c *comparison) compareLogic() {
+	// A declaration is compared by meaning, so its lines say something only where that found no change.
+	explained := map[string]bool{}
+	for _, change := range c.report.Changes {
+		explained[change.At.Path] = true
+		for _, file := range change.Files {
+			explained[file] = true
+		}
+	}
 	files := slices.DeleteFunc(pointers(c.report.Files), func(f *evidence.FileChange) bool {
-		return f.Lines == nil || f.When == evidence.Unreferenced || f.Generated && !hasShortLines(c.after.Snapshot.Get(f.Path)) || f.VersionOnly || f.Withheld || f.Wording != nil ||
-			c.declaring[f.Path] && !code.IsCode(c.after.Snapshot.Get(f.Path)) || inspect.IsMarkdown(f.Path) || isManifest(path.Base(f.Path))
+		e := c.after.Snapshot.Get(f.Path)
+		if f.Lines == nil || f.VersionOnly || f.Withheld || f.Wording != nil || inspect.IsMarkdown(f.Path) || f.Generated && !hasShortLines(e) {
+			return true
+		}
+		if c.declaring[f.Path] && !code.IsCode(e) || isManifest(path.Base(f.Path)) {
+			return explained[f.Path] || !c.declaring[f.Path] && f.When == evidence.Unreferenced
+		}
+		return f.When == evidence.Unreferenced
 	})
 	slices.SortStableFunc(files, func(a, b *evidence.FileChange) int { return b.When.Rank() - a.When.Rank() })
 	var scripts []logic.Script

@@ -161,9 +161,7 @@ func (v *reviewView) footer() []Row {
 	files := FileSummary(v.Files)
 	if len(v.Files) > 0 && len(v.shown)+len(leading(v.Findings)) == 0 {
 		rows = slices.Insert(rows, 0, Row{Text: noChange(v.Review) + "."})
-		if others := filtered(v.Files, func(f evidence.FileChange) bool { return !f.VersionOnly && !f.Documentation && f.RenamedTo == "" }); len(others) > 0 && !v.all {
-			rows = slices.Insert(rows, 1, Row{Text: "Other files: " + some(mapped(others, func(f evidence.FileChange) string { return DeltaMark(f.Change) + " " + f.Path }), 96)})
-		}
+		rows = slices.Insert(rows, 1, v.otherFiles()...)
 	}
 	if len(v.Files) > 0 && !v.all {
 		files += " (" + flags + ")"
@@ -186,6 +184,12 @@ func (v *reviewView) asideLines() (lines []string) {
 		lines = append(lines, "No longer: "+some(union(nil, mapped(lost, func(c evidence.Change) string { return c.Kind + " " + shortened(Target(*c.Capability), false) })), 88)+" (--all)")
 	}
 	shown := map[string]bool{}
+	ability := func(c evidence.Change) string {
+		return fmt.Sprint("\x00", c.Package, c.Change, c.When, c.Kind, Target(*c.Capability))
+	}
+	for _, c := range filtered(v.shown, func(c evidence.Change) bool { return c.Capability != nil }) {
+		shown[ability(c)] = true
+	}
 	for _, c := range filtered(v.shown, func(c evidence.Change) bool { return c.Capability == nil }) {
 		for _, file := range c.Files {
 			shown[file] = true
@@ -194,8 +198,9 @@ func (v *reviewView) asideLines() (lines []string) {
 	}
 	for _, aside := range []evidence.Aside{evidence.ForOtherHosts, evidence.ForContributors, evidence.NotLoaded} {
 		changes := filtered(v.Changes, func(c evidence.Change) bool {
-			// A file whose change is told above needs no second line for another's sake.
-			isTold := slices.Equal(c.Fields, []string{"files"}) && !slices.ContainsFunc(c.Files, func(file string) bool { return !shown[file] })
+			// What is told above needs no second line for another's sake.
+			isTold := slices.Equal(c.Fields, []string{"files"}) && !slices.ContainsFunc(c.Files, func(file string) bool { return !shown[file] }) ||
+				c.Capability != nil && shown[ability(c)]
 			return c.Aside == aside && !isTold && (aside != evidence.NotLoaded || c.Capability == nil && !slices.Equal(c.Fields, []string{"files"}))
 		})
 		findings := filtered(v.Findings, func(f evidence.Finding) bool { return f.Aside == aside })

@@ -86,6 +86,17 @@ func fileRow(file evidence.FileChange, indent int) Row {
 	return Row{Indent: indent, Mark: DeltaMark(file.Change), Text: file.Path, Place: FileNote(file)}
 }
 
+// otherFiles names what did change in a review that has nothing else to show, and quotes the edits to declarations.
+func (v *reviewView) otherFiles() []Row {
+	others := filtered(v.Files, func(f evidence.FileChange) bool { return !f.VersionOnly && !f.Documentation && f.RenamedTo == "" })
+	if len(others) == 0 || v.all {
+		return nil
+	}
+	// What changes for other readers has its own line.
+	room := map[bool]int{true: 8}[len(v.Changes) == 0]
+	return append([]Row{{Text: "Other files", Tone: Heading}}, v.scriptRows(mapped(others, func(f evidence.FileChange) string { return f.Path }), room)...)
+}
+
 // fileBlocks lists every changed file if all is set, and otherwise only those whose
 // change no line above would reveal: modes, line endings and withheld files.
 func (v *reviewView) fileBlocks() []block {

@@ -29,7 +29,7 @@ func scriptWeight(file evidence.FileChange) int {
 	if isTest(file.Path) {
 		return 1
 	}
-	return 2 + cmp.Or(map[evidence.Delta]int{evidence.Modified: 4 * lines, evidence.Added: 2 * lines}[file.Change], lines/8)
+	return 2 + cmp.Or(map[evidence.Delta]int{evidence.Modified: 4 * lines, evidence.Added: min(2*lines, 40)}[file.Change], lines/8)
 }
 
 // quoteScripts shares some rows out among the scripts that changed most, and returns the paths of the others.

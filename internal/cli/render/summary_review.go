@@ -69,17 +69,18 @@ func reviewVerdict(v *reviewView) string {
 
 // changeFindings returns a finding for each change, in the report's order, and what each weighs within its rank.
 func (v *reviewView) changeFindings() (findings []Finding, weights []int) {
-	sharing := map[[2]string][]string{}
+	sharing := map[[2]string][]evidence.Change{}
 	for _, c := range filtered(v.shown, isCodeOnly) {
 		key := [2]string{c.Package, string(c.When)}
-		sharing[key] = append(sharing[key], c.Components...)
+		sharing[key] = append(sharing[key], c)
 	}
 	owners := pageOwners(v.shown)
 	for _, c := range v.Changes {
 		f, weight := changeFinding(c)
 		if key := [2]string{c.Package, string(c.When)}; isCodeOnly(c) && c.Aside == "" {
-			if f.Folded = sharing[key] == nil; len(sharing[key]) > len(c.Components) {
-				f.Notes = append(f.Notes, "code changed for "+ComponentList(sharing[key], 80))
+			// The first tells of the files of all, as in the text.
+			if f.Folded = sharing[key] == nil; len(sharing[key]) > 1 {
+				f.Notes, c.Files = append(f.Notes, "code changed for "+ComponentList(idsOf(sharing[key]), 80)), changedFiles(sharing[key])
 			}
 			delete(sharing, key)
 		}

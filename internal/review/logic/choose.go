@@ -3,6 +3,7 @@ package logic
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -46,14 +47,18 @@ func choose(changes []*changed, functions []evidence.FunctionChange) (edits []ev
 	// A small change is quoted whole.
 	slight := map[bool]float64{true: 0, false: 21}[len(all) <= fewEdits]
 	var chosen []*candidate
+	var title *candidate
 	passages := map[int]float64{}
 	for len(chosen) < mostEdits && len(all) > 0 {
 		best := slices.MaxFunc(all, func(a, b *candidate) int { return cmp.Compare(a.weight, b.weight) })
 		if best.weight == 0 || best.weight < slight && len(chosen) > 2 {
 			break
 		}
-		// A passage that its author explains is the best one to begin with.
-		passages[best.passage] += best.weight / float64(len(chosen)+3) * map[bool]float64{true: 3, false: 1}[best.Kind == kindComment && best.weight > 60]
+		passages[best.passage] += best.weight / float64(len(chosen)+3)
+		// The author's best explanation is read first, with its passage.
+		if title == nil && best.Kind == kindComment && best.Change == evidence.Added && best.weight > 60 {
+			title, best.Order, passages[best.passage] = best, -1, math.Inf(1)
+		}
 		chosen, more, best.weight = append(chosen, best), more-best.lines, 0
 		for _, c := range all {
 			c.giveWayTo(best)
@@ -140,13 +145,18 @@ func consequence(lines []*changed) *changed {
 	return then
 }
 
+// longestComment is the length from which no more lines of a comment are quoted.
+const longestComment = 220
+
 // joinComments makes one line of each comment that runs over several.
 func joinComments(passage []*changed) (joined []*changed) {
 	for _, c := range passage {
 		if n := len(joined) - 1; n >= 0 && c.isComment {
 			if last := *joined[n]; last.isComment && last.isAdded == c.isAdded && last.number+last.joined+1 == c.number {
-				if last.joined++; len(last.text) < longestLine {
+				if last.joined++; len(last.text) < longestComment {
 					last.text = continued(last.text, withoutMarkers(c.text))
+				} else if !strings.HasSuffix(last.text, "…") {
+					last.text += " …"
 				}
 				joined[n] = &last
 				continue

@@ -47,6 +47,8 @@ type line struct {
 	declares bool
 	// quoted is set if it starts inside a string.
 	isComment, quoted bool
+	// runsOn is set for a comment that starts in the middle of a sentence.
+	runsOn bool
 }
 
 // scanner knows which strings and comments are open at the end of a line.
@@ -185,6 +187,10 @@ func scan(name, text string) []line {
 				scope, depth = s.syntax.declared(l.text, indent), indent
 				l.declares = scope != ""
 			}
+		}
+		if n := len(lines); l.isComment && n > 0 && lines[n-1].isComment {
+			above := withoutMarkers(lines[n-1].text)
+			l.runsOn = len(above) > 50 && !strings.ContainsAny(above[len(above)-1:], ".:")
 		}
 		l.scope = scope
 		lines = append(lines, l)

@@ -41,6 +41,8 @@ func weigh(l line) (kind string, weight int) {
 	switch {
 	case !strings.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }), text == "fi", text == "done", text == "esac":
 		return kindCode, 0
+	case l.runsOn:
+		return kindComment, 30
 	case l.isComment && prose(text) && !strings.Contains(text, "@param") && !strings.Contains(text, "@return"):
 		// One that gives a reason or a rule says more than one that narrates the next line.
 		return kindComment, 25 + 2*min(strings.Count(text, " "), 20) + 12*min(len(reasons.FindAllString(text, 3)), 3)
