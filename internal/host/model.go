@@ -74,6 +74,8 @@ type Document struct {
 // Gap is a gap with what a review needs to tell whether it changed.
 type Gap struct {
 	evidence.Gap
+	// InClone is set as it is for a Component, where the gap is in the configuration itself.
+	InClone bool
 	// Covers, if set, stands for what the gap hides, when that is less than its whole file.
 	Covers string
 	// Reach holds the further files that what was not read could load. They take the gap's rank.

@@ -51,6 +51,9 @@ func (t *tree) addProjects(root *Package, packages []*Package) {
 				c.Doubt(reason.InCloneOnly)
 			}
 		}
+		for i := range project.Gaps {
+			project.Gaps[i].InClone = isPublished
+		}
 		for i := range project.Documents {
 			project.Documents[i].InClone = isPublished
 		}

@@ -70,6 +70,7 @@ func TestFindingsAreNewToThePackageAndInOrder(t *testing.T) {
 		"one more unknown address in a bundle": {bundled("fetch(process.env.A)"), bundled("fetch(process.env.A); fetch(globalThis.b)"), nil},
 		"the first in a bundle":                {bundled(""), bundled("fetch(globalThis.b)"), []string{"Connects to an address chosen at run time"}},
 		"a named one in a bundle":              {bundled("fetch(process.env.A)"), bundled("fetch(process.env.B)"), []string{"Connects to an address from $B"}},
+		"unknown to waybill, for contributors": {manifest, manifest + files(".claude/tool.json", "{}"), []string{"Has something new that was not read, in .claude/tool.json contributors"}},
 		"for contributors":                     {manifest, manifest + inProject("true"), []string{"Runs without asking: hook Stop contributors"}},
 		"what contributors had": {manifest + inProject(fetch), hooked(fetch) + inProject(fetch), []string{
 			"Runs without asking: hook Stop", "Connects to a.example.com", "Runs curl",

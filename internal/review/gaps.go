@@ -43,7 +43,7 @@ func (c *comparison) compareGaps(pkg string, before, after []host.Gap, inClone m
 				gap.Status = "changed"
 			}
 		}
-		gap.InClone = gap.Side == evidence.After && len(gap.Components) > 0 && !slices.ContainsFunc(gap.Components, func(id string) bool { return !inClone[id] })
+		gap.InClone = p.after != nil && (p.after.InClone || len(gap.Components) > 0) && !slices.ContainsFunc(gap.Components, func(id string) bool { return !inClone[id] })
 		c.report.Gaps = append(c.report.Gaps, gap)
 	}
 }

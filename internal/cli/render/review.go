@@ -205,7 +205,7 @@ func (v *reviewView) asideLines() (lines []string) {
 		})
 		findings := filtered(v.Findings, func(f evidence.Finding) bool { return f.Aside == aside })
 		ids := slices.Concat(slices.Concat(mapped(changes, func(c evidence.Change) []string { return c.Components })...), slices.Concat(mapped(findings, func(f evidence.Finding) []string { return f.Components })...))
-		if len(ids) == 0 {
+		if len(ids)+len(findings) == 0 {
 			continue
 		}
 		lead := map[evidence.Aside]string{

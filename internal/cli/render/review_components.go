@@ -205,7 +205,7 @@ func (v *reviewView) codeBlocks(changes []evidence.Change) []block {
 			note += " in what was read"
 		}
 	}
-	if paths := changedFiles(rebuilt); slices.ContainsFunc(v.Gaps, func(g evidence.ReviewGap) bool {
+	if paths := changedFiles(rebuilt); !strings.HasSuffix(note, "was read") && slices.ContainsFunc(v.Gaps, func(g evidence.ReviewGap) bool {
 		return g.Fresh() && g.Code == string(reason.CodeTooComplex) && slices.Contains(paths, g.At.Path)
 	}) {
 		note += "; some is too complex to follow"

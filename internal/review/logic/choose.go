@@ -115,7 +115,9 @@ func candidates(passage []*changed, whole map[string]bool) (all []*candidate) {
 			_, own := weigh(then.line)
 			e.After, e.lines, taken[then], weight = c.text+" "+then.text, e.lines+1, true, max(weight, own)+10
 		}
-		e.Kind, e.weight = kind, float64(weight)
+		if e.Kind, e.weight = kind, float64(weight); replaced[c] == nil && isRewrapped(c, passage) {
+			e.weight /= 4
+		}
 		// A function that comes or goes is named, so what calls it says more than what is in it.
 		if whole[c.scope] && !answer.MatchString(e.After) {
 			e.weight *= map[bool]float64{true: 0.85, false: 0.4}[kind == kindComment]
@@ -130,6 +132,14 @@ func candidates(passage []*changed, whole map[string]bool) (all []*candidate) {
 		all = append(all, e)
 	}
 	return all
+}
+
+// isRewrapped reports whether a line is a part of one on the other side, as when a call is broken over several.
+func isRewrapped(c *changed, passage []*changed) bool {
+	part := strings.TrimRight(c.text, ",;")
+	return len(passage)*len(passage) <= 4*mostPairs && slices.ContainsFunc(passage, func(other *changed) bool {
+		return other.isAdded != c.isAdded && !other.isComment && strings.Contains(other.text, part)
+	})
 }
 
 // consequence returns the line that a condition governs, if it follows at once and says something.

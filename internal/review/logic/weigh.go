@@ -95,7 +95,7 @@ func reweigh(was, is line, differing tokenSet) (kind string, weight int) {
 type tokenSet map[string]bool
 
 // ceremony holds the tokens whose coming or going rarely changes what a line is for.
-var ceremony = tokensOf(`const let var local export async await ; , \ ( ) { }`)
+var ceremony = tokensOf(`const let var local export async await ; , \ ( ) { } ' "`)
 
 func tokensOf(text string) tokenSet {
 	set := tokenSet{}
