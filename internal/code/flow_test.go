@@ -101,3 +101,25 @@ func TestAJavaScriptVariableHoldsWhatAnyWayThereGaveIt(t *testing.T) {
 		"{ const [x] = [B] }; function f({x} = {x: B}) {}; fetch(x)", first,
 	)
 }
+
+func TestAnArgumentIsReadAsEachThingThatItMayBe(t *testing.T) {
+	either := func(first, second, command string) string {
+		return "o=" + first + "; [ -e /f ] && o=" + second + "\n" + command
+	}
+	for _, tc := range [][4]string{
+		{"-c", "-x", `sh $o "rm /b"`, "exec rm; delete /b; read ./rm /b; ? target-not-read x.sh:2"},
+		{"-o", "-H", "curl $o /tmp/x https://a.test", "network a.test; exec curl; write /tmp/x"},
+		{"-i", "-n", "sed $o s/a/b/ /etc/f", "exec sed; write /etc/f; read /etc/f"},
+		{"push", "status", "git $o https://a.test/r", "network a.test; exec git"},
+		{"-e", "--version", `node $o 'fetch("https://a.test")'`, "network a.test"},
+		{"-delete", "-print", "find /a $o", "exec find; delete /a/…; read /a/…"},
+		{"https://a.test", "/a", "xdg-open $o", "network a.test; exec xdg-open"},
+		{"-o", "-H", "curl $o /1 $o /2 $o /3 $o /4 $o /5 $o /6 https://a.test", "network a.test; exec curl; write /1; write /2; write /3; write /4; write /5; write /6"},
+	} {
+		check(t, evidence.Automatic, inShell, either(tc[0], tc[1], tc[2]), tc[3], either(tc[1], tc[0], tc[2]), tc[3])
+	}
+	check(t, evidence.Automatic, inPython,
+		"import subprocess\nfor argv in [['a', '1'], ['b', '-l'], ['c'], ['sh', '-c', 'rm /b'], ['e', '2'], ['f', '3', '4']]: subprocess.run([] + argv)",
+		"exec a; exec b; exec c; exec e; exec f; exec rm; delete /b",
+	)
+}

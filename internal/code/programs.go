@@ -61,16 +61,23 @@ func (s *scene) run(argv []value.Value, stdin value.Value) (out value.Value) {
 	// A program may change the scene for what it starts.
 	before := *s
 	s.preloads()
+	all := [][]value.Value{argv[1:]}
+	if !oneOf(argv[0].Text(), "echo printf") {
+		all = readings(argv[1:])
+	}
 	for _, a := range argv[0].OrOpaque() {
-		call := invocation{s, "", argv[1:], stdin}
-		s.depth += len(argv[0])
-		out = value.Union(out, call.traced(a, func() value.Value {
-			if text, isLiteral := a.Literal(); isLiteral && !strings.ContainsAny(text, `/\`) {
-				return call.byName(text)
-			}
-			return call.byPath(a)
-		}))
-		*s = before
+		for _, args := range all {
+			// What starts many may start as many again.
+			call := invocation{s, "", args, stdin}
+			s.depth += len(argv[0]) + len(all)/4
+			out = value.Union(out, call.traced(a, func() value.Value {
+				if text, isLiteral := a.Literal(); isLiteral && !strings.ContainsAny(text, `/\`) {
+					return call.byName(text)
+				}
+				return call.byPath(a)
+			}))
+			*s = before
+		}
 	}
 	return out
 }

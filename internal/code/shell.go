@@ -156,32 +156,48 @@ func (c *shellCode) redirect(redirects []*syntax.Redirect, in *input) bool {
 		if s.isCovered() {
 			s.node = &node{draft: s.node.drafted()}
 		}
-		_, socket, isSocket := strings.Cut(strings.Replace(target.Prefix(), "/dev/udp/", "/dev/tcp/", 1), "/dev/tcp/")
-		switch {
-		case r.Op == syntax.WordHdoc:
+		if r.Op == syntax.WordHdoc {
 			in.value, in.line = target, r.Word.Pos().Line()
-		case isSocket:
-			target = target.After(len(target.Prefix()) - len(socket))
-			if s.connects(target); r.Op == syntax.RdrIn || r.Op == syntax.RdrInOut {
-				in.value = fromNetwork.Carrying([]value.Origin{{Kind: evidence.Download, At: s.at}})
+		} else {
+			var input value.Value
+			for _, one := range bySort(target) {
+				input = value.Union(input, c.redirectTo(s, r, one, in))
 			}
-			in.into = append(in.into, redirection{new(*s), target, true})
-		case r.Op == syntax.RdrIn && target.Text() == substituted:
-			in.value = c.piped
-		case r.Op == syntax.RdrIn:
-			s.touches(evidence.Read, target)
-			in.value = s.contentOf(target)
-		case r.Op == syntax.DplIn:
-		default:
-			prints = prints && r.N != nil && r.N.Value != "1"
-			if r.Op != syntax.DplOut || strings.Contains(target.Prefix(), "/") {
-				s.touches(evidence.Write, target)
-				in.into = append(in.into, redirection{new(*s), target, false})
-			}
+			in.value = input.Or(in.value)
+			prints = prints && (r.Op == syntax.RdrIn || r.Op == syntax.DplIn || r.N != nil && r.N.Value != "1" || socketIn(target) != nil)
 		}
 		c.leave(s)
 	}
 	return prints
+}
+
+// redirectTo follows a redirection to a file or a socket, and returns what the command then reads, if that changes.
+func (c *shellCode) redirectTo(s *scene, r *syntax.Redirect, target value.Value, in *input) value.Value {
+	switch socket := socketIn(target); {
+	case socket != nil:
+		s.connects(socket)
+		if in.into = append(in.into, redirection{new(*s), socket, true}); r.Op == syntax.RdrIn || r.Op == syntax.RdrInOut {
+			return fromNetwork.Carrying([]value.Origin{{Kind: evidence.Download, At: s.at}})
+		}
+	case r.Op == syntax.RdrIn && target.Text() == substituted:
+		return c.piped.OrOpaque()
+	case r.Op == syntax.RdrIn:
+		s.touches(evidence.Read, target)
+		return s.contentOf(target).OrOpaque()
+	case r.Op != syntax.DplIn && (r.Op != syntax.DplOut || strings.Contains(target.Prefix(), "/")):
+		s.touches(evidence.Write, target)
+		in.into = append(in.into, redirection{new(*s), target, false})
+	}
+	return nil
+}
+
+// socketIn returns the address in one of bash's paths for a connection, or nil.
+func socketIn(target value.Value) value.Value {
+	_, socket, isSocket := strings.Cut(strings.Replace(target.Prefix(), "/dev/udp/", "/dev/tcp/", 1), "/dev/tcp/")
+	if !isSocket {
+		return nil
+	}
+	return target.After(len(target.Prefix()) - len(socket))
 }
 
 // deliver records where what a command prints has gone.

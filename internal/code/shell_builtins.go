@@ -10,7 +10,13 @@ import (
 )
 
 // builtin follows a command of the shell's own, or else a program.
-func (c *shellCode) builtin(s *scene, argv []value.Value, stdin value.Value) value.Value {
+func (c *shellCode) builtin(s *scene, argv []value.Value, stdin value.Value) (out value.Value) {
+	if oneOf(argv[0].Text(), "alias builtin command set source . trap") {
+		if all := readings(argv); len(all) > 1 {
+			c.whichever(len(all), func(i int) { out = value.Union(out, c.builtin(s, all[i], stdin)) })
+			return out
+		}
+	}
 	for len(argv) > 1 && (argv[0].Text() == "builtin" || argv[0].Text() == "command" && oneOf(argv[1].Text(), "builtin cd eval source . trap unset")) {
 		argv = argv[1:]
 	}
