@@ -4,7 +4,7 @@ package evidence
 // Its paths are relative to the project, or start with "~" or a host's own variable.
 type Plan struct {
 	Header
-	// Operation is install, update, rollback, uninstall or adopt.
+	// Operation is install, update, rollback, uninstall, adopt, hold, unhold or skip.
 	Operation string   `json:"operation"`
 	Name      string   `json:"name"`
 	Version   string   `json:"version"`
@@ -25,6 +25,9 @@ type Plan struct {
 	Impact  Impact   `json:"impact"`
 	// Review is set when another version is installed.
 	Review *Review `json:"review,omitempty"`
+	// Holds lists what a hold, unhold or skip acts on. Unheld lists what stays free to move, with its name as the path.
+	Holds  []PlanHold `json:"holds,omitempty"`
+	Unheld []PlanNote `json:"unheld,omitempty"`
 
 	// Blockers lists why the plan cannot be applied as it stands.
 	Blockers []PlanNote `json:"blockers"`
@@ -88,6 +91,15 @@ type PlanWrite struct {
 	Action string `json:"action"` // create, replace or remove
 }
 
+// PlanHold is a plugin or a server at one release.
+type PlanHold struct {
+	Name    string `json:"name"`
+	Kind    string `json:"kind"` // plugin or mcp-server
+	Host    string `json:"host"`
+	Version string `json:"version"`
+	Digest  string `json:"digest"`
+}
+
 // SettingChange is a change to one key of a host's settings. Its value is never reported.
 type SettingChange struct {
 	Host   string   `json:"host"`
@@ -113,7 +125,7 @@ type PlanNote struct {
 // Approval records that a plan was accepted.
 type Approval struct {
 	Class Class `json:"class"` // always decided
-	// By is prompt or flag.
+	// By is prompt, flag or policy.
 	By     string `json:"by"`
 	Digest string `json:"digest"` // of the subject
 	Time   string `json:"time"`

@@ -98,12 +98,28 @@ type Installed struct {
 	// Upstream lists how the source now departs from what was installed.
 	Upstream []Difference `json:"upstream"`
 
+	// Hold is set if waybill was asked to keep it on approved bytes.
+	Hold *Hold `json:"hold,omitempty"`
+
 	Remedies []Remedy `json:"remedies"`
+}
+
+// Hold says whether an install is still kept on the release that was approved.
+type Hold struct {
+	// State is held, displaced (the host may run something else) or missing (the held copy has gone).
+	State  string `json:"state"`
+	Reason string `json:"reason,omitempty"`
+	// Digest identifies the approved release with all that it launches, and Next the one that is waiting or was skipped.
+	Digest string `json:"digest"`
+	Next   string `json:"next,omitempty"`
+	// FirstSeen is when review or update first found Next.
+	FirstSeen string `json:"firstSeen,omitempty"`
+	Skipped   bool   `json:"skipped,omitempty"`
 }
 
 // Remedy is the command that mends a finding. waybill never runs it.
 type Remedy struct {
-	For     string `json:"for"` // integrity, activation or update
+	For     string `json:"for"` // integrity, activation, update or hold
 	Command string `json:"command"`
 }
 

@@ -1,16 +1,8 @@
 package main
 
 import (
-	"archive/tar"
-	"bytes"
-	"crypto/sha512"
-	"encoding/base64"
-	"encoding/json"
-	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -18,66 +10,25 @@ import (
 	"github.com/waybill-dev/waybill/internal/base/testkit"
 )
 
-// folderRegistry publishes each folder NAME/VERSION. In one, stated.json adds to what the registry says of the release,
-// and a file called "lie", "cut" or "stall" spoils its tarball.
-type folderRegistry string
+func TestLaunches(t *testing.T) { testscript.Run(t, withRegistries("testdata/launches")) }
 
-func (dir folderRegistry) tarball(release string) []byte {
-	var packed bytes.Buffer
-	w := tar.NewWriter(&packed)
-	files, _ := filepath.Glob(filepath.Join(string(dir), release, "*"))
-	for _, file := range files {
-		data, _ := os.ReadFile(file)
-		_ = w.WriteHeader(&tar.Header{Name: "package/" + filepath.Base(file), Size: int64(len(data)), Mode: 0o644})
-		_, _ = w.Write(data)
-	}
-	_ = w.Close()
-	return packed.Bytes()
-}
-
-func (dir folderRegistry) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if release, isTarball := strings.CutSuffix(r.URL.Path, ".tar"); isTarball {
-		data := dir.tarball(release)
-		if _, err := os.Stat(filepath.Join(string(dir), release, "lie")); err == nil {
-			data = dir.tarball("nothing")
-		} else if _, err := os.Stat(filepath.Join(string(dir), release, "cut")); err == nil {
-			w.Header().Set("Content-Length", "99999")
-		} else if _, err := os.Stat(filepath.Join(string(dir), release, "stall")); err == nil {
-			_, _ = w.Write(data[:len(data)/2])
-			_ = http.NewResponseController(w).Flush()
-			<-r.Context().Done()
-		}
-		_, _ = w.Write(data)
-		return
-	}
-	folders, err := os.ReadDir(filepath.Join(string(dir), r.URL.Path))
-	if err != nil {
-		http.NotFound(w, r)
-		return
-	}
-	versions := map[string]any{}
-	for _, folder := range folders {
-		release, stated := r.URL.Path+"/"+folder.Name(), map[string]any{}
-		for _, file := range []string{"package.json", "stated.json"} {
-			data, _ := os.ReadFile(filepath.Join(string(dir), release, file))
-			_ = json.Unmarshal(data, &stated)
-		}
-		if stated["hasInstallScript"] = stated["scripts"] != nil; strings.Contains(r.Header.Get("Accept"), "install-v1") {
-			delete(stated, "scripts")
-		}
-		sum := sha512.Sum512(dir.tarball(release))
-		stated["dist"] = map[string]string{"tarball": release + ".tar", "integrity": "sha512-" + base64.StdEncoding.EncodeToString(sum[:])}
-		versions[folder.Name()] = stated
-	}
-	_ = json.NewEncoder(w).Encode(map[string]any{"versions": versions, "dist-tags": map[string]string{"latest": folders[len(folders)-1].Name()}})
-}
-
-// TestLaunches runs the scripts whose folder "registry" is served as one, and "index" as a Python index.
-func TestLaunches(t *testing.T) {
-	params := scriptParams("testdata/launches")
+// TestHolds needs no host. The package holding runs the real ones.
+func TestHolds(t *testing.T) {
+	params := withRegistries("testdata/hold")
 	setUp := params.Setup
 	params.Setup = func(env *testscript.Env) error {
-		server := httptest.NewServer(folderRegistry(filepath.Join(env.WorkDir, "registry")))
+		env.Setenv("MARKET", filepath.Join(testkit.Checkout(), "cmd/waybill/testdata/hold/market.sh"))
+		return setUp(env)
+	}
+	testscript.Run(t, params)
+}
+
+// withRegistries is for scripts whose folder "registry" is served as one, and "index" as a Python index.
+func withRegistries(dir string) testscript.Params {
+	params := scriptParams(dir)
+	setUp := params.Setup
+	params.Setup = func(env *testscript.Env) error {
+		server := httptest.NewServer(testkit.FolderRegistry(filepath.Join(env.WorkDir, "registry")))
 		env.Defer(server.Close)
 		index := httptest.NewServer(testkit.WheelIndex(filepath.Join(env.WorkDir, "index")))
 		env.Defer(index.Close)
@@ -88,5 +39,5 @@ func TestLaunches(t *testing.T) {
 		env.Setenv("npm_config_offline", "false")
 		return err
 	}
-	testscript.Run(t, params)
+	return params
 }

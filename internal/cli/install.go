@@ -2,12 +2,16 @@ package cli
 
 import (
 	"errors"
+	"fmt"
+	"os"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/waybill-dev/waybill/internal/host/places"
 	"github.com/waybill-dev/waybill/internal/install"
+	"github.com/waybill-dev/waybill/internal/install/hold"
 )
 
 func (a *app) installCommand() *cobra.Command {
@@ -20,6 +24,7 @@ func (a *app) installCommand() *cobra.Command {
 		Long: `Show what a skill or plugin can do and what installing it would write, ask, and
 write the very bytes that were shown. Nothing from the package is run, and
 nothing of yours is overwritten. With no source, reproduce waybill.lock.
+NAME@MARKETPLACE adds a plugin from a held marketplace, for the user.
 
 ` + fetchedSourceHelp + `
 
@@ -45,7 +50,12 @@ nothing of yours is overwritten. With no source, reproduce waybill.lock.
 				request.Only = args[1]
 			}
 			request.Source = args[0]
-			return a.change(cmd, &flags, func(r *changeRun) error { return r.install(request) })
+			return a.change(cmd, &flags, func(r *changeRun) error {
+				if _, absent := os.Stat(request.Source); absent == nil || request.Only != "" || !hostKey.MatchString(request.Source) {
+					return r.install(request)
+				}
+				return r.installHeld(request)
+			})
 		},
 	}
 	a.registerChange(cmd, &flags)
@@ -55,6 +65,19 @@ nothing of yours is overwritten. With no source, reproduce waybill.lock.
 	cmd.Flags().StringVar(&descriptor, "host-descriptor", "", "with --host dsh, say what the Fabric host descriptor in `FILE` lacks")
 	cmd.Flags().StringVar(&request.Only, "only", "", "pick the package or skill of this `NAME`")
 	return cmd
+}
+
+// hostKey matches NAME@MARKETPLACE.
+var hostKey = regexp.MustCompile(`^[^@:/\\]+@[^@:/\\]+$`)
+
+func (r *changeRun) installHeld(request install.Request) error {
+	r.hosts = request.Hosts
+	return r.withHolds(func(job *hold.Job) error {
+		if job == nil || len(job.Offers(request.Source)) == 0 {
+			return fmt.Errorf("%s is no file, and no plugin of a held marketplace; install it with its host, or give its source", request.Source)
+		}
+		return r.each(job.Offers(request.Source), job.Install)
+	})
 }
 
 func (r *changeRun) install(request install.Request) error {
@@ -81,5 +104,5 @@ func (r *changeRun) reproduce() error {
 	if len(pinned) == 0 {
 		return errors.New("there is no " + places.LockName + " to reproduce; give a source to install")
 	}
-	return r.many(pinned, true, func(name string) (*install.Operation, error) { return r.job.Reproduce(r.ctx, name) })
+	return r.many(planners(pinned, func(name string) (*install.Operation, error) { return r.job.Reproduce(r.ctx, name) }), true)
 }

@@ -62,12 +62,21 @@ type changeFlags struct {
 	scope       scopeFlags
 	options     install.Options
 	yes, dryRun bool
+	// byPolicy is set when a plan is accepted because a policy allows it.
+	byPolicy bool
+	// hosts narrows what is held.
+	hosts []string
 }
 
 func (a *app) registerChange(cmd *cobra.Command, f *changeFlags) {
+	f.scope.register(cmd)
+	a.registerPlan(cmd, f)
+}
+
+// registerPlan adds the flags of a command that shows a plan and applies it.
+func (a *app) registerPlan(cmd *cobra.Command, f *changeFlags) {
 	f.output.register(cmd)
 	f.output.registerDetail(cmd)
-	f.scope.register(cmd)
 	flags, source := cmd.Flags(), &f.options.Source
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show the plan and change nothing")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "accept the plan without being asked")
@@ -95,6 +104,8 @@ type changeRun struct {
 	ctx     context.Context
 	job     *install.Job
 	answers *bufio.Reader
+	// who names the command to those that wait for it.
+	who string
 }
 
 // change runs work with the scope held, or for a dry run with the scope at rest.
@@ -108,18 +119,22 @@ func (a *app) change(cmd *cobra.Command, f *changeFlags, work func(*changeRun) e
 	}
 	f.options.Excerpts, f.options.Say, f.options.Record = f.output.wantsExcerpts(), a.note, a.record
 	f.options.Patch = f.options.Patch && f.options.Excerpts
-	job, err := install.NewJob(scope, f.options)
-	if err != nil {
+	r := &changeRun{app: a, changeFlags: f, ctx: cmd.Context(), answers: bufio.NewReader(a.stdin), who: cmd.CommandPath()}
+	if r.job, err = install.NewJob(scope, f.options); err != nil {
 		return err
 	}
-	if !f.dryRun || job.Busy() {
-		unlock, err := job.Lock(cmd.Context(), cmd.CommandPath())
+	return r.locked(r.job, func() error { return work(r) })
+}
+
+func (r *changeRun) locked(job *install.Job, work func() error) error {
+	if !r.dryRun || job.Busy() {
+		unlock, err := job.Lock(r.ctx, r.who)
 		if err != nil {
 			return err
 		}
 		defer unlock()
 	}
-	return work(&changeRun{a, f, cmd.Context(), job, bufio.NewReader(a.stdin)})
+	return work()
 }
 
 func (r *changeRun) interactive() bool { return isTerminal(r.stdin) }
@@ -149,6 +164,9 @@ func (r *changeRun) streaming() bool {
 func (r *changeRun) settle(op *install.Operation) error {
 	plan := op.Plan
 	wanted := !r.dryRun && plan.Outcome != install.Unchanged
+	if r.byPolicy && plan.Outcome == install.Unchanged && len(plan.Blockers) == 0 {
+		return nil // a scheduler mails whatever is printed
+	}
 	show := func(layout func(*render.Page)) error {
 		out := r.stderr
 		if r.streaming() {
@@ -182,6 +200,8 @@ func (r *changeRun) accept(op *install.Operation) error {
 	switch {
 	case install.Refusal(op.Plan) != nil:
 		return install.Refusal(op.Plan)
+	case r.byPolicy:
+		return op.Apply(r.ctx, "policy")
 	case r.yes:
 		return op.Apply(r.ctx, "flag")
 	case !r.interactive():
@@ -219,8 +239,21 @@ func (r *changeRun) one(op *install.Operation, err error) error {
 	return errors.Join(err, r.report(op.Plan, op.Plan))
 }
 
-// many plans for each name, and settles each plan. If together is set, one that cannot be applied stops them all.
-func (r *changeRun) many(names []string, together bool, plan func(name string) (*install.Operation, error)) error {
+// planner plans for one package.
+type planner struct {
+	name string
+	plan func() (*install.Operation, error)
+}
+
+func planners(names []string, plan func(name string) (*install.Operation, error)) (all []planner) {
+	for _, name := range names {
+		all = append(all, planner{name, func() (*install.Operation, error) { return plan(name) }})
+	}
+	return all
+}
+
+// many makes each plan, and settles each. If together is set, one that cannot be applied stops them all.
+func (r *changeRun) many(all []planner, together bool) error {
 	report := &evidence.Plans{Header: version.Header("plans"), Plans: []*evidence.Plan{}, Failures: []evidence.PlanNote{}}
 	var ops []*install.Operation
 	var outcome error
@@ -234,8 +267,9 @@ func (r *changeRun) many(names []string, together bool, plan func(name string) (
 			outcome = exitRefused
 		}
 	}
-	for _, name := range names {
-		op, err := plan(name)
+	for _, p := range all {
+		name := p.name
+		op, err := p.plan()
 		switch {
 		case r.ctx.Err() != nil:
 			return r.ctx.Err()

@@ -50,6 +50,9 @@ var claudeMetadataKeys = []string{
 	"category", "tags", "relevance", "interface",
 }
 
+// OnlyDescribes reports whether a key of a manifest or a marketplace's entry changes nothing that runs.
+func OnlyDescribes(key string) bool { return slices.Contains(claudeMetadataKeys, key) }
+
 // claudeMarketplaceShape holds what Claude Code needs before it adds a marketplace, or installs an entry.
 func claudeMarketplaceShape() s.Rule {
 	return func(root *document.Node) []s.Violation {

@@ -172,8 +172,13 @@ func (inv *Inventory) noteUnfetched() {
 var declaresLaunch = regexp.MustCompile(`\b(?:npx|bunx?|dlx|npm|uvx?|pipx)\b`)
 
 // Launches returns an empty tree for each package that a declaration launches. It follows no other code.
-func Launches(ctx context.Context, snap *snapshot.Snapshot, hosts []string) (trees []*snapshot.Tree) {
+func Launches(ctx context.Context, snap *snapshot.Snapshot, hosts []string) []*snapshot.Tree {
 	packages, _ := host.Discover(ctx, snap, hosts)
+	return LaunchesOf(ctx, snap, packages)
+}
+
+// LaunchesOf is Launches for some of a snapshot's packages, from which it drops the other components.
+func LaunchesOf(ctx context.Context, snap *snapshot.Snapshot, packages []*host.Package) (trees []*snapshot.Tree) {
 	for _, pkg := range packages {
 		pkg.Components = slices.DeleteFunc(pkg.Components, func(c *host.Component) bool { return len(c.Runs) == 0 || !declaresLaunch.MatchString(c.Summary) })
 	}

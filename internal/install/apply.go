@@ -18,7 +18,7 @@ import (
 	"github.com/waybill-dev/waybill/internal/install/journal"
 )
 
-// Apply carries out the plan, which the user accepted by a prompt or a flag. The job must hold its lock.
+// Apply carries out the plan, which the user accepted by a prompt, a flag or a policy. The job must hold its lock.
 func (op *Operation) Apply(ctx context.Context, by string) error {
 	j, plan := op.job, op.Plan
 	if plan.Outcome == Unchanged {
@@ -32,6 +32,19 @@ func (op *Operation) Apply(ctx context.Context, by string) error {
 		Class: evidence.Decided, By: by, Digest: plan.Subject.Digest, Time: time.Now().UTC().Format(time.RFC3339),
 		Forced: len(plan.Losses) > 0, Policies: j.policies.Digests(),
 	}
+	apply := op.apply
+	if apply == nil {
+		apply = op.commit
+	}
+	if err := apply(ctx, approval); err != nil {
+		return err
+	}
+	plan.Outcome, plan.Approval, plan.Verified = Applied, approval, true
+	return nil
+}
+
+func (op *Operation) commit(ctx context.Context, approval *evidence.Approval) error {
+	j, plan := op.job, op.Plan
 	t, lossy, err := op.transaction(ctx, approval)
 	if err != nil {
 		return err
@@ -46,11 +59,7 @@ func (op *Operation) Apply(ctx context.Context, by string) error {
 	if err := op.backUp(lossy); err != nil {
 		return fmt.Errorf("cannot save a copy of what would be lost: %w; nothing was changed", err)
 	}
-	if err := j.journal.Run(ctx, t); err != nil {
-		return err
-	}
-	plan.Outcome, plan.Approval, plan.Verified = Applied, approval, true
-	return nil
+	return j.journal.Run(ctx, t)
 }
 
 func (op *Operation) transaction(ctx context.Context, approval *evidence.Approval) (*journal.Transaction, []lossyTarget, error) {

@@ -16,7 +16,11 @@ type Event struct {
 	Subject  evidence.Subject  `json:"subject"`
 	Approval evidence.Approval `json:"approval"`
 	Adopted  bool              `json:"adopted,omitempty"`
-	Effects  []Effect          `json:"effects"`
+	// Held is set for a release that a hold lets run.
+	Held    bool     `json:"held,omitempty"`
+	Effects []Effect `json:"effects"`
+	// Parts holds an event for each package of an operation on several.
+	Parts []Event `json:"parts,omitempty"`
 }
 
 // What happens to an effect.

@@ -9,12 +9,17 @@ import (
 // Entries returns what the ledger keeps of an event.
 func (event Event) Entries() []effect.Entry {
 	// waybill saw itself write an install; of an adopted one it has only the user's word.
-	class := evidence.Observed
+	job, class := "install", evidence.Observed
 	if event.Adopted {
 		class = evidence.Decided
+	} else if event.Held {
+		job, class = "hold-by-"+event.Approval.By, evidence.Decided
 	}
-	by := effect.NewAuthor("install", class, event.Subject)
+	by := effect.NewAuthor(job, class, event.Subject)
 	var entries []effect.Entry
+	for _, part := range event.Parts {
+		entries = append(entries, part.Entries()...)
+	}
 	for _, e := range event.Effects {
 		resource := effect.File(e.Path)
 		if e.Key != "" {

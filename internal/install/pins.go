@@ -14,6 +14,7 @@ import (
 	"github.com/waybill-dev/waybill/internal/base/ondisk"
 	"github.com/waybill-dev/waybill/internal/formats/lockfile"
 	"github.com/waybill-dev/waybill/internal/host/places"
+	"github.com/waybill-dev/waybill/internal/install/journal"
 )
 
 // parsedLock is a lock file with the text that it stands for. Keeping the one
@@ -46,7 +47,7 @@ func (j *Job) parseLock(text []byte) (*lockfile.Lock, error) {
 
 // lockEdit is the change that an operation makes to the lock file. Its text is made only when it is applied.
 type lockEdit struct {
-	file sharedFile
+	file journal.File
 	from *lockfile.Lock
 	// isLinked is set for the user's link to their dotfiles, which must not be left to dangle.
 	isLinked bool
@@ -68,17 +69,17 @@ func (op *Operation) planLock() (e lockEdit, err error) {
 			e.isLinked = true
 		}
 	}
-	if e.file, err = readSharedAt(file); err != nil {
+	if e.file, err = journal.ReadAt(file); err != nil {
 		return e, err
 	}
-	if e.from, err = j.parseLock(e.file.data); err != nil {
+	if e.from, err = j.parseLock(e.file.Data); err != nil {
 		return e, err
 	}
 	action := replace
 	switch pin, pinned := e.from.Packages[op.Plan.Name]; {
 	case op.next == nil && !pinned, op.next != nil && reflect.DeepEqual(pin, op.next.Pin):
 		return e, nil
-	case e.file.info == nil:
+	case e.file.Info == nil:
 		action = create
 	case op.next == nil && len(e.from.Packages) == 1 && !e.isLinked:
 		action = remove
@@ -102,7 +103,7 @@ func (op *Operation) editLock() (*edits, error) {
 	if data == nil && planned.isLinked {
 		data = fmt.Appendf(nil, "version = %d\n", lockfile.Version)
 	}
-	if bytes.Contains(planned.file.data, []byte("\r\n")) && data != nil {
+	if bytes.Contains(planned.file.Data, []byte("\r\n")) && data != nil {
 		data = bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))
 	}
 	op.job.lockWritten = parsedLock{data, lock}

@@ -38,6 +38,8 @@ type Operation struct {
 	// lossy lists the targets that hold a loss.
 	lossy []lossyTarget
 	prune []string
+	// apply is set for an operation that another package planned.
+	apply func(context.Context, *evidence.Approval) error
 }
 
 // ErrNotReproduced reports a source that no longer holds what the lock file pins.
@@ -195,8 +197,7 @@ func (op *Operation) restore(version *record.Install) error {
 	next := *version
 	next.Targets, next.Settings, next.Previous = slices.Clone(next.Targets), version.SettingsIn(op.job.scope), nil
 	op.next, op.content, op.view = &next, content, view
-	op.job.measure(op.Plan, view, ".")
-	op.Plan.Copy.Complete, op.Plan.Copy.StopReason = true, nil
+	op.Measure(view)
 	if from, err := op.job.recall(next.Name, next.Pin, next.Local); err == nil {
 		if err := op.job.policies.CheckSource(append(lockfile.Spellings(from.Address), from.pinned)); err != nil {
 			op.block("policy-denied", "", "%v", err)

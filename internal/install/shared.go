@@ -1,20 +1,14 @@
 package install
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/waybill-dev/waybill/evidence"
-	"github.com/waybill-dev/waybill/internal/base/dirs"
-	"github.com/waybill-dev/waybill/internal/base/ondisk"
-	"github.com/waybill-dev/waybill/internal/base/snapshot"
 	"github.com/waybill-dev/waybill/internal/formats/record"
 	"github.com/waybill-dev/waybill/internal/host/places"
 	"github.com/waybill-dev/waybill/internal/host/settings"
@@ -32,66 +26,11 @@ type edits struct {
 	made    record.Made
 }
 
-// sharedFile is a small file as it was read.
-type sharedFile struct {
-	places.Location
-	data []byte
-	info fs.FileInfo // nil if there is no file
-}
-
-func readShared(location places.Location) (sharedFile, error) {
-	f := sharedFile{Location: location}
-	info, err := os.Lstat(location.Abs())
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return f, nil
-	case err == nil && !info.Mode().IsRegular():
-		err = errors.New("it is a link or a folder; replace it with a real file")
-	case err == nil:
-		f.info = info
-		f.data, err = os.ReadFile(location.Abs())
+// rewrite adds the step that gives a file new content, or removes it if data is nil.
+func (e *edits) rewrite(f journal.File, shown string, data []byte, perm fs.FileMode) {
+	if step, changes := f.Rewrite(data, perm); changes {
+		e.steps, e.writes = append(e.steps, step), append(e.writes, evidence.PlanWrite{Path: shown, Action: step.Action()})
 	}
-	if err != nil {
-		return f, fmt.Errorf("cannot edit %s: %w", dirs.Shorten(location.Abs()), err)
-	}
-	return f, nil
-}
-
-func readSharedAt(abs string) (sharedFile, error) {
-	location, err := places.Locate(abs)
-	if err != nil {
-		return sharedFile{}, err
-	}
-	return readShared(location)
-}
-
-// rewrite adds the step that gives a file new content, or removes it if data is nil. An existing file keeps its mode.
-func (e *edits) rewrite(f sharedFile, shown string, data []byte, perm fs.FileMode) {
-	if (f.info != nil) == (data != nil) && bytes.Equal(f.data, data) {
-		return
-	}
-	fingerprint := func(data []byte) string {
-		entry := snapshot.NewFile(".", data)
-		entry.Perm = perm
-		return ondisk.Describe([]*snapshot.Entry{entry}).Fingerprint()
-	}
-	step, action := journal.Step{Location: f.Location}, create
-	if f.info != nil {
-		perm, action = f.info.Mode().Perm(), replace
-		step.Before, step.InPlace = fingerprint(f.data), data != nil
-	}
-	if data == nil {
-		action = remove
-	} else {
-		step.After = fingerprint(data)
-		step.Fill = func(root *os.Root, name string) error {
-			if err := ondisk.WriteFile(root, name, perm, bytes.NewReader(data)); err != nil || f.info == nil {
-				return err
-			}
-			return root.Chmod(name, perm)
-		}
-	}
-	e.steps, e.writes = append(e.steps, step), append(e.writes, evidence.PlanWrite{Path: shown, Action: action})
 }
 
 func (op *Operation) editSettings() (*edits, error) {
@@ -126,11 +65,11 @@ func (op *Operation) editSettings() (*edits, error) {
 }
 
 func (e *edits) editFile(place string, location places.Location, old, next []record.Setting) error {
-	f, err := readShared(location)
+	f, err := journal.Read(location)
 	if err != nil {
 		return err
 	}
-	text, err := settings.Open(place, f.data)
+	text, err := settings.Open(place, f.Data)
 	if err != nil {
 		return err
 	}
@@ -176,9 +115,9 @@ func (e *edits) editFile(place string, location places.Location, old, next []rec
 	}
 	data := append([]byte{}, text.Bytes()...)
 	switch {
-	case text.Bare() && (take(&e.made.Files, abs) || f.info == nil):
+	case text.Bare() && (take(&e.made.Files, abs) || f.Info == nil):
 		data = nil
-	case f.info == nil:
+	case f.Info == nil:
 		e.made.Files = append(e.made.Files, abs)
 	}
 	e.rewrite(f, place, data, 0o600)
@@ -194,7 +133,7 @@ func take(list *[]string, item string) bool {
 
 // rewriteState adds the step that stores a value in the state folder, or removes its file if keep is false.
 func (e *edits) rewriteState(abs string, value any, keep bool) error {
-	f, err := readSharedAt(abs)
+	f, err := journal.ReadAt(abs)
 	var data []byte
 	if err == nil && keep {
 		data, err = json.Marshal(value)

@@ -152,14 +152,19 @@ func linkedFiles(page string) (files []*Distribution) {
 
 // Wheel downloads one unless it is cached, checks its hash and reads it.
 func (x *Index) Wheel(ctx context.Context, file *Distribution) (*snapshot.Snapshot, error) {
-	want, err := parseIntegrity(file.Integrity(), "")
-	if err != nil {
-		return nil, errors.New("the index publishes no SHA-256 for its wheel")
-	}
-	wheel, size, err := x.content(want, "pypi", file.Filename, func(consume consumer) error { return x.fetch(ctx, file.address, "*/*", "", consume) })
+	wheel, size, err := x.Download(ctx, file)
 	if err != nil {
 		return nil, err
 	}
 	defer wheel.Close()
 	return readArchive(ctx, wheel, size, "", x.options.Options, func(string) bool { return false })
+}
+
+// Download is Wheel without the reading.
+func (x *Index) Download(ctx context.Context, file *Distribution) (wheel *os.File, size int64, _ error) {
+	want, err := parseIntegrity(file.Integrity(), "")
+	if err != nil {
+		return nil, 0, errors.New("the index publishes no SHA-256 for its wheel")
+	}
+	return x.content(want, "pypi", file.Filename, func(consume consumer) error { return x.fetch(ctx, file.address, "*/*", "", consume) })
 }

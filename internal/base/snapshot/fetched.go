@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/waybill-dev/waybill/internal/base/redact"
 )
@@ -11,29 +12,54 @@ import (
 // Tree is the packages that a launcher or an installer would fetch for a subject.
 type Tree struct {
 	// Launch is the package as npx is given it, or that of a PythonTool. It is empty for the dependencies of the package in Folder.
-	Launch string
+	Launch string `json:"launch"`
 	// Folder holds the tree's node_modules.
-	Folder string
+	Folder string `json:"folder"`
 	// Packages starts with the one that is launched, if one is.
-	Packages []*Fetched
+	Packages []*Fetched `json:"packages"`
 	// Unread says why the tree is not whole, if it is not.
-	Unread string
+	Unread string `json:"-"`
 	// RegistryFailed is set if that is because a registry gave no answer, or other bytes than it promised.
-	RegistryFailed bool
+	RegistryFailed bool `json:"-"`
 }
 
 // Fetched is one package of a tree.
 type Fetched struct {
 	// Dir is where it is installed, and Needs where its dependencies are. For a wheel these are only names below its tree's Site.
-	Dir                      string
-	Needs                    []string
-	Name, Version, Integrity string
+	Dir       string   `json:"dir"`
+	Needs     []string `json:"needs,omitempty"`
+	Name      string   `json:"name"`
+	Version   string   `json:"version"`
+	Integrity string   `json:"integrity"`
 	// Direct is set if the subject asks for it itself.
-	Direct bool
+	Direct bool `json:"direct,omitempty"`
 	// Optional, HasScript and IsForProcessor are what npm's registry says of it.
-	Optional, HasScript, IsForProcessor bool
+	Optional       bool `json:"optional,omitempty"`
+	HasScript      bool `json:"hasScript,omitempty"`
+	IsForProcessor bool `json:"isForProcessor,omitempty"`
 	// Files is nil if it was not read, or is for another platform.
-	Files *Snapshot
+	Files *Snapshot `json:"-"`
+}
+
+// Listed returns the tree without its files, to be filled again.
+func (t *Tree) Listed() *Tree {
+	listed := &Tree{Launch: t.Launch, Folder: t.Folder}
+	for _, pkg := range t.Packages {
+		bare := *pkg
+		bare.Files = nil
+		listed.Packages = append(listed.Packages, &bare)
+	}
+	return listed
+}
+
+// Pins is equal for two trees that have the same releases in the same places.
+func (t *Tree) Pins() string {
+	var pins []string
+	for _, pkg := range t.Packages {
+		pins = append(pins, strings.Join([]string{Rel(t.Folder, pkg.Dir), pkg.Name, pkg.Version, pkg.Integrity}, " "))
+	}
+	slices.Sort(pins)
+	return strings.Join(pins, "\n")
 }
 
 // Trees returns those that lie over the snapshot.

@@ -21,7 +21,9 @@ func integrityWord(it evidence.Installed) string {
 }
 
 func updateWord(it evidence.Installed) string {
-	if it.Freshness != "unknown" {
+	if word := holdWord(it); word != "" {
+		return word
+	} else if it.Freshness != "unknown" {
 		return it.Freshness
 	}
 	return map[string]string{"skipped-unmanaged": "unmanaged", "skipped-unsupported-source": "skipped", "failed": "check failed", "not-checked": "not checked", "not-applicable": "-"}[it.Update]
@@ -30,16 +32,16 @@ func updateWord(it evidence.Installed) string {
 func drifted(it evidence.Installed) bool { return it.Integrity == "differs" && !it.Accepted }
 
 func behindOrUnsure(it evidence.Installed) bool {
-	return it.Update == "failed" || it.Freshness == "stale" || it.Freshness == "floating" || it.Freshness == "pinned"
+	return it.Update == "failed" || it.Freshness == "stale" || it.Freshness == "floating" || it.Freshness == "pinned" && it.Hold == nil
 }
 
 // urgency is lowest for what most needs mending.
 func urgency(it evidence.Installed) int {
-	return slices.Index([]bool{it.Activation == "will-not-load", drifted(it), it.Freshness == "stale", needsAttention(it), true}, true)
+	return slices.Index([]bool{it.Activation == "will-not-load" || lostHold(it), drifted(it), it.Freshness == "stale", needsAttention(it), true}, true)
 }
 
 func needsAttention(it evidence.Installed) bool {
-	return drifted(it) || behindOrUnsure(it) ||
+	return drifted(it) || behindOrUnsure(it) || lostHold(it) ||
 		it.Activation == "will-not-load" || it.Activation == "shadowed" && !strings.HasSuffix(it.ActivationReason, "identical") || it.Activation == "enabled" && it.ActivationReason != "" ||
 		it.Integrity == "unknown" && len(it.Differences) > 0
 }
@@ -70,6 +72,7 @@ func (p *Page) Diagnosis(report *evidence.Diagnosis) {
 	if len(report.Installs) > 0 {
 		p.Line(Normal, "%s: %d with drift, %d that will not load, %s.", Count(len(report.Installs), "install"), len(filtered(report.Installs, drifted)),
 			len(filtered(report.Installs, func(it evidence.Installed) bool { return it.Activation == "will-not-load" })), Count(report.KnownUpdates, "known update"))
+		p.besideHolds(report.Installs)
 		p.updateCoverage(report.UpdateTotals, report.UpdateCoverage)
 	}
 	if report.UpdateTotals.SkippedUnmanaged > 0 && !p.Style.All {
@@ -84,7 +87,7 @@ func (p *Page) foldedInstalls(installs []evidence.Installed) {
 			return "in settings, " + strings.Replace(it.Activation, "unknown", "activation unknown", 1)
 		}
 		integrity := strings.NewReplacer("match", "intact", "unknown", "integrity unknown").Replace(integrityWord(it))
-		update := strings.NewReplacer("skipped", "update skipped", "not checked", "update not checked").Replace(updateWord(it))
+		update := strings.NewReplacer("held, skipped", "held, release skipped", "skipped", "update skipped", "not checked", "update not checked").Replace(updateWord(it))
 		return integrity + ", " + strings.Replace(it.Activation, "unknown", "activation unknown", 1) + ", " + update
 	}
 	groups := grouped(installs, verdicts)
@@ -137,6 +140,12 @@ func (p *Page) installFindings(it evidence.Installed) (rows []Row) {
 				rows = append(rows, Row{Text: "    $ " + remedy.Command, Tone: Accent})
 			}
 		}
+	}
+	if lostHold(it) {
+		if say(true, "hold", updateWord(it), it.Hold.Reason, nil); it.Hold.State == "missing" {
+			return rows
+		}
+		it.Hold = nil
 	}
 	verdict := "integrity " + integrityWord(it)
 	if it.Basis != "" {

@@ -16,7 +16,10 @@ const mostPlanRows = 8
 
 // Plan writes what an operation would do: what the package can do or what changes in it, then what is written.
 func (p *Page) Plan(plan *evidence.Plan) {
-	if plan.Outcome == "unchanged" {
+	if changesHolds(plan) {
+		p.holdPlan(plan)
+		return
+	} else if plan.Outcome == "unchanged" {
 		return
 	}
 	p.Blank()
@@ -38,10 +41,8 @@ func (p *Page) Plan(plan *evidence.Plan) {
 		impact.Unsupported.Items = nil
 	}
 	p.planList("Not as published", noteRows("!", filtered(impact.Unsupported.Items, func(n evidence.PlanNote) bool { return !strings.HasSuffix(n.Detail, "does not load") })))
-	p.planList("Writes", writeRows(plan, p.Style.All))
-	p.planList("Settings", mapped(plan.Settings, func(s evidence.SettingChange) Row {
-		return Row{Indent: 2, Mark: actionMarks[s.Action], Text: strings.Join(s.Key, "."), Place: s.Path}
-	}))
+	p.unheld(plan)
+	p.planWrites(plan)
 	p.planList("Would be lost", mapped(plan.Losses, func(l evidence.Loss) Row { return Row{Indent: 2, Mark: "!", Text: l.Path, Place: l.State} }))
 	p.planList("Remains, as waybill did not write it", mapped(plan.Remains, func(path string) Row { return Row{Indent: 2, Text: path} }))
 	p.planList("Up to you", noteRows("", slices.Concat(impact.Choices.Items, filtered(impact.Conflicts.Items, func(n evidence.PlanNote) bool {
@@ -58,6 +59,13 @@ func (p *Page) Plan(plan *evidence.Plan) {
 	}
 	p.planList("Cannot be applied", noteRows("!", plan.Blockers))
 	p.Blank()
+}
+
+func (p *Page) planWrites(plan *evidence.Plan) {
+	p.planList("Writes", writeRows(plan, p.Style.All))
+	p.planList("Settings", mapped(plan.Settings, func(s evidence.SettingChange) Row {
+		return Row{Indent: 2, Mark: actionMarks[s.Action], Text: strings.Join(s.Key, "."), Place: s.Path}
+	}))
 }
 
 func (p *Page) planImpact(impact evidence.Impact) {
@@ -243,7 +251,14 @@ func dependencyRows(impact evidence.Impact) []Row {
 // PlanOutcome writes how an operation ended.
 func (p *Page) PlanOutcome(plan *evidence.Plan) {
 	name := strings.TrimSpace(plan.Name + " " + plan.Version)
+	if len(plan.Holds) == 1 {
+		name += " in " + host.Title(plan.Holds[0].Host)
+	}
 	switch {
+	case plan.Outcome == "unchanged" && len(plan.Blockers) > 0:
+		p.Line(Normal, "%s stays as it is: %s.", name, plan.Blockers[0].Detail)
+	case changesHolds(plan) && (plan.Outcome == "unchanged" || plan.Outcome == "applied"):
+		p.holdOutcome(plan, name)
 	case plan.Outcome == "unchanged" && plan.Operation == "update":
 		p.Line(Normal, "%s: its source has no new bytes.", name)
 	case plan.Outcome == "unchanged":
@@ -264,5 +279,7 @@ func (p *Page) PlanOutcome(plan *evidence.Plan) {
 	if plan.Backup != "" {
 		p.Line(Notable, "What was there is saved in %s", plan.Backup)
 	}
-	p.Add(noteRows("", plan.Impact.Restarts.Items)...)
+	for _, row := range noteRows("", plan.Impact.Restarts.Items) {
+		p.Add(flowed(row, 4)...)
+	}
 }

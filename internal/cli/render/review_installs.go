@@ -124,6 +124,9 @@ func (p *Page) installedEnding(report *evidence.InstalledReview) {
 	section("Local drift, with no published version to compare", func(r row) bool { return drifted(r.Installed) && r.Drift == nil }, func(r row) []Row {
 		return append([]Row{{Indent: 2, Text: r.Name, Place: r.Path}}, p.fileRows(r.Differences)...)
 	})
+	section("No longer held", func(r row) bool { return lostHold(r.Installed) }, func(r row) []Row {
+		return []Row{{Text: "  " + r.Name + ": " + r.Hold.Reason + "; waybill hold " + r.Name + " mends that"}}
+	})
 	section("Could not be checked", func(r row) bool { return r.Update == "failed" || r.Freshness == "floating" || r.Unresolved != "" }, func(r row) []Row {
 		return []Row{{Text: "  " + r.Name + ": " + cmp.Or(r.Unresolved, r.UpdateReason)}}
 	})
@@ -138,6 +141,7 @@ func (p *Page) installedEnding(report *evidence.InstalledReview) {
 	if first := len(filtered(report.Installs, func(r row) bool { return r.Seen == "first" })); first > 0 {
 		p.Line(Normal, "This is the first look at %s of them, so earlier changes are not known.", Number(first))
 	}
+	p.besideHolds(mapped(report.Installs, func(r row) evidence.Installed { return r.Installed }))
 	p.updateCoverage(report.UpdateTotals, report.UpdateCoverage)
 }
 

@@ -39,6 +39,7 @@ type Policy struct {
 		// Capabilities holds KIND or KIND:PATTERN.
 		Capabilities []string `toml:"capabilities"`
 	} `toml:"deny"`
+	Auto *Auto `toml:"auto"`
 
 	name, digest string
 	rules        []rule
@@ -94,7 +95,14 @@ func (p *Policy) parse(data []byte) error {
 		}
 		p.rules = append(p.rules, r)
 	}
-	for _, patterns := range [][]string{p.Allow.Sources, p.Deny.Sources} {
+	sources := [][]string{p.Allow.Sources, p.Deny.Sources}
+	if p.Auto != nil {
+		if err := p.Auto.parse(); err != nil {
+			return err
+		}
+		sources = append(sources, p.Auto.Sources)
+	}
+	for _, patterns := range sources {
 		for i, written := range patterns {
 			var err error
 			if patterns[i], err = readSource(written); err != nil {
@@ -123,11 +131,16 @@ func (s Set) Digests() []string {
 	return digests
 }
 
-// CheckSource returns an error if a source, known by any of its spellings, is denied.
-func (s Set) CheckSource(spellings []string) error {
-	matches := func(pattern string) bool {
+// matcher returns a test of whether a pattern names a source by any of its spellings.
+func matcher(spellings []string) func(pattern string) bool {
+	return func(pattern string) bool {
 		return slices.ContainsFunc(spellings, func(text string) bool { return match(strings.ToLower(pattern), strings.ToLower(text)) })
 	}
+}
+
+// CheckSource returns an error if a source, known by any of its spellings, is denied.
+func (s Set) CheckSource(spellings []string) error {
+	matches := matcher(spellings)
 	for _, p := range s {
 		if i := slices.IndexFunc(p.Deny.Sources, matches); i >= 0 {
 			return fmt.Errorf("the policy %s denies sources that match %q", p.name, p.Deny.Sources[i])

@@ -86,8 +86,7 @@ func insertMember(text []byte, key []string, value any, newline string) []byte {
 		unit = indentAt(text, top[0].start)
 	}
 	outer := indentAt(text, open)
-	encoded, _ := json.MarshalIndent(value, outer+unit, unit)
-	added := strings.ReplaceAll("\n"+outer+unit+Quote(rest[0])+": "+string(encoded), "\n", newline)
+	added := strings.ReplaceAll("\n"+outer+unit+Quote(rest[0])+": "+marshal(value, outer+unit, unit), "\n", newline)
 	at := open + 1
 	if line, _, _ := bytes.Cut(text[at:], []byte("\n")); bytes.HasPrefix(bytes.TrimLeft(line, blanks), []byte("//")) {
 		at += len(bytes.TrimSuffix(line, []byte("\r")))

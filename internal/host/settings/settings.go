@@ -134,10 +134,13 @@ func (f *File) newline() string {
 }
 
 // Quote writes a string as both JSON and TOML read it.
-func Quote(text string) string {
+func Quote(text string) string { return strings.ReplaceAll(marshal(text, "", ""), "\x7f", `\u007f`) }
+
+func marshal(value any, margin, unit string) string {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text)
-	return strings.ReplaceAll(strings.TrimSuffix(out.String(), "\n"), "\x7f", `\u007f`)
+	encoder.SetIndent(margin, unit)
+	_ = encoder.Encode(value)
+	return strings.TrimSuffix(out.String(), "\n")
 }

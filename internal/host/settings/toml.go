@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -105,4 +106,41 @@ func removeTable(text []byte, key []string) []byte {
 
 func trimNewline(text []byte) []byte {
 	return bytes.TrimSuffix(bytes.TrimSuffix(text, []byte("\n")), []byte("\r"))
+}
+
+// tomlSpan returns where the string or list of a key stands, in a table or an inline one.
+func tomlSpan(text []byte, key []string, value any) (start, end int) {
+	var visit func(pair *unstable.Node, at []string)
+	visit = func(pair *unstable.Node, at []string) {
+		after := 0
+		for parts := pair.Key(); parts.Next(); {
+			at, after = append(slices.Clip(at), string(parts.Node().Data)), int(parts.Node().Raw.Offset+parts.Node().Raw.Length)
+		}
+		if slices.Equal(at, key) {
+			start = len(text) - len(bytes.TrimLeft(text[after:], " \t="))
+		} else if pair.Value().Kind == unstable.InlineTable {
+			for inner := pair.Value().Children(); inner.Next(); {
+				visit(inner.Node(), at)
+			}
+		}
+	}
+	var table []string
+	parser := unstable.Parser{}
+	for parser.Reset(text); parser.NextExpression(); {
+		if node := parser.Expression(); node.Kind == unstable.KeyValue {
+			visit(node, table)
+		} else {
+			table = nil
+			for parts := node.Key(); parts.Next(); {
+				table = append(table, string(parts.Node().Data))
+			}
+		}
+	}
+	// The parser gives no end for a list, so each closing mark is tried.
+	for end = start + 1; start > 0 && end <= len(text); end++ {
+		if strings.IndexByte(`]"'`, text[end-1]) >= 0 && reflect.DeepEqual((&File{isTOML: true}).Parse(string(text[start:end])), value) {
+			return start, end
+		}
+	}
+	return 0, 0
 }

@@ -1,7 +1,9 @@
 package deps
 
 import (
+	"context"
 	"errors"
+	"io"
 	"path"
 	"runtime"
 	"slices"
@@ -38,17 +40,45 @@ func (x index) Wheel(file *source.Distribution) (*snapshot.Snapshot, error) {
 	return x.unpacked([3]string{file.Filename, "", file.Integrity()}, func() (*snapshot.Snapshot, error) { return x.Index.Wheel(x.ctx, file) })
 }
 
-// recorded returns the files of a wheel that was picked earlier.
-func (x index) recorded(pkg *snapshot.Fetched) (*snapshot.Snapshot, error) {
+// picked returns the file of a wheel that was picked earlier.
+func (x index) picked(pkg *snapshot.Fetched) (*source.Distribution, error) {
 	files, err := x.Distributions(pkg.Name)
 	if i := slices.IndexFunc(files, func(file *source.Distribution) bool { return file.Integrity() == pkg.Integrity }); i >= 0 {
-		wheel, err := x.Wheel(files[i])
-		if err != nil {
-			return nil, err
-		}
-		return wheels.Installed(wheel), nil
+		return files[i], nil
 	}
 	return nil, errors.Join(err, source.ErrNotFound)
+}
+
+// recorded returns what such a wheel installs.
+func (x index) recorded(pkg *snapshot.Fetched) (*snapshot.Snapshot, error) {
+	file, err := x.picked(pkg)
+	if err != nil {
+		return nil, err
+	}
+	wheel, err := x.Wheel(file)
+	if err != nil {
+		return nil, err
+	}
+	return wheels.Installed(wheel), nil
+}
+
+// Wheel returns one of a tool's wheels as its index publishes it, under its file's name.
+func (f *Fetcher) Wheel(ctx context.Context, tool snapshot.PythonTool, pkg *snapshot.Fetched) (*snapshot.Entry, error) {
+	x, err := (&fetch{Fetcher: f, ctx: ctx}).index(tool)
+	if err != nil {
+		return nil, err
+	}
+	file, err := x.picked(pkg)
+	if err != nil {
+		return nil, err
+	}
+	wheel, size, err := x.Download(ctx, file)
+	if err != nil {
+		return nil, err
+	}
+	defer wheel.Close()
+	data, err := io.ReadAll(io.NewSectionReader(wheel, 0, size))
+	return snapshot.NewFile(path.Base(file.Filename), data), err
 }
 
 type listing struct {

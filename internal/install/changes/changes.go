@@ -4,6 +4,7 @@ package changes
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -15,13 +16,13 @@ import (
 	"github.com/waybill-dev/waybill/internal/base/parallel"
 	"github.com/waybill-dev/waybill/internal/base/snapshot"
 	"github.com/waybill-dev/waybill/internal/base/version"
-	"github.com/waybill-dev/waybill/internal/code"
 	"github.com/waybill-dev/waybill/internal/formats/compare"
 	"github.com/waybill-dev/waybill/internal/formats/placement"
 	"github.com/waybill-dev/waybill/internal/host"
 	"github.com/waybill-dev/waybill/internal/inspect"
 	"github.com/waybill-dev/waybill/internal/inspect/deps"
 	"github.com/waybill-dev/waybill/internal/install/doctor"
+	"github.com/waybill-dev/waybill/internal/install/hold"
 	"github.com/waybill-dev/waybill/internal/install/installed"
 	"github.com/waybill-dev/waybill/internal/review"
 )
@@ -48,6 +49,7 @@ type Look struct {
 	Report  *evidence.InstalledReview
 	ctx     context.Context
 	options Options
+	holds   *hold.Holds
 	store   *store
 	fetcher *deps.Fetcher
 	reviews parallel.Memo[[3]string, *evidence.Review]
@@ -61,7 +63,7 @@ type Look struct {
 
 // Take looks at what is installed. The caller shows the report, and then calls Close.
 func Take(ctx context.Context, options Options) (*Look, error) {
-	found, err := installed.Find(ctx, options.Options)
+	found, err := hold.Find(ctx, options.Options)
 	if err == nil {
 		err = found.Require(options.Name)
 		if _, absent := os.Stat(options.Name); err != nil && absent == nil {
@@ -71,7 +73,7 @@ func Take(ctx context.Context, options Options) (*Look, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Look{ctx: ctx, options: options, fetcher: deps.New(options.Source), rows: map[*installed.Item]evidence.ReviewedInstall{}, seen: map[string]sighting{}}
+	l := &Look{ctx: ctx, options: options, holds: found, fetcher: deps.New(options.Source), rows: map[*installed.Item]evidence.ReviewedInstall{}, seen: map[string]sighting{}}
 	if l.store, err = openStore(ctx, options.Say); err != nil {
 		return nil, err
 	}
@@ -96,7 +98,10 @@ func Take(ctx context.Context, options Options) (*Look, error) {
 			l.store.Scopes = inspect.Union(l.store.Scopes, []string{scope.ID()})
 			for _, key := range slices.Sorted(maps.Keys(l.store.Installs)) {
 				if strings.HasPrefix(key, scope.ID()+" ") && !there[key] {
-					l.Report.Gone = inspect.Union(l.Report.Gone, []string{l.store.Installs[key].Name})
+					// A project's server that is held is declared again in the user's own file.
+					if name := l.store.Installs[key].Name; !slices.ContainsFunc(found.Items, func(it *installed.Item) bool { return it.Hold != nil && it.Name == name }) {
+						l.Report.Gone = inspect.Union(l.Report.Gone, []string{name})
+					}
 					delete(l.store.Installs, key)
 				}
 			}
@@ -108,6 +113,9 @@ func Take(ctx context.Context, options Options) (*Look, error) {
 // Close ends the look. Only if its report was shown does the next one start from it.
 func (l *Look) Close(shown bool) error {
 	defer l.store.close()
+	if err := l.holds.Remember(l.ctx, shown); err != nil {
+		return err
+	}
 	if !shown || l.options.Keep {
 		l.store.sweep()
 		return nil
@@ -123,11 +131,18 @@ func (l *Look) visit(a *installed.Assessment) {
 	if !a.InPlace() && !a.Rearranged() && a.Published() != nil {
 		current = a.Published()
 	}
+	isHeld, isApproved := l.holds.Keeps(a.Item)
+	var heldAt []*snapshot.Tree
+	if isHeld {
+		var published *snapshot.Snapshot
+		published, heldAt = l.holds.Published(l.ctx, a.Item)
+		current = cmp.Or(published, a.Declaration)
+	}
 	var sighted *sighting
 	last := l.store.Installs[a.Key()]
 	// Of a tree that its package exempts from comparison, only an edit since the last look is drift.
 	exempt := a.Mode() == string(placement.Presence) || a.Mode() == string(placement.None)
-	if a.Actual != nil && current != a.Actual && (a.Integrity == compare.Differs || exempt && last.OnDisk != "" && last.OnDisk != a.Digest) {
+	if !isHeld && a.Actual != nil && current != a.Actual && (a.Integrity == compare.Differs || exempt && last.OnDisk != "" && last.OnDisk != a.Digest) {
 		row.Drift = l.review(a, keepable(current), keepable(a.Actual))
 	}
 	if a.Digest != "" && last.OnDisk == a.Digest {
@@ -138,7 +153,9 @@ func (l *Look) visit(a *installed.Assessment) {
 	} else if current != nil {
 		current = keepable(current)
 		sighted = &sighting{Name: a.Name, Digest: current.Digest("."), OnDisk: a.Digest, Dependencies: dependenciesDigest(a.Actual)}
-		if before := l.sinceLastLook(a, current, &row); before != nil {
+		if isApproved {
+			row.Seen, last.Dependencies = Unchanged, sighted.Dependencies
+		} else if before := l.sinceLastLook(a, current, &row); before != nil {
 			if sighted.Earlier = before.Digest("."); !l.options.Keep {
 				l.store.keep(before)
 			}
@@ -152,7 +169,9 @@ func (l *Look) visit(a *installed.Assessment) {
 			l.store.keep(current)
 		}
 	}
-	if sighted != nil && current != nil {
+	if sighted != nil && isHeld {
+		sighted.Launches = heldAt
+	} else if sighted != nil && current != nil {
 		sighted.Launches = l.resolveAgain(a, keepable(current), last.Launches, &row)
 	}
 	if row.Seen == Unchanged && l.options.Name != "" && last.Earlier != "" && current != nil && row.Drift == nil && a.Freshness != installed.Stale {
@@ -160,7 +179,9 @@ func (l *Look) visit(a *installed.Assessment) {
 			row.Earlier = l.review(a, before, keepable(current))
 		}
 	}
-	if a.Freshness == installed.Stale {
+	if a.Freshness == installed.Stale && isHeld {
+		row.Waiting = l.holds.Waiting(l.ctx, a.Item, review.Options{Options: inspect.Options{Excerpts: l.options.Excerpts}, Patch: l.options.Patch})
+	} else if a.Freshness == installed.Stale {
 		if before := cmp.Or(a.Published(), a.Actual); before != nil {
 			row.Waiting = l.review(a, before, a.Latest)
 		}
@@ -188,7 +209,7 @@ func (l *Look) sinceLastLook(a *installed.Assessment, current *snapshot.Snapshot
 		if replaced, err := installed.Read(l.ctx, a.Replaced, nil); err == nil && keepable(replaced).Digest(".") != current.Digest(".") {
 			row.Seen, row.Note, before = Changed, "from the version that the host replaced", keepable(replaced)
 		}
-	case slices.Contains(l.store.Scopes, a.ScopeID()):
+	case slices.Contains(l.store.Scopes, a.ScopeID()) && (a.Hold == nil || a.Kind != installed.Server):
 		row.Seen = New
 		before = snapshot.Compose(nil, nil, snapshot.Limits{})
 	default:
@@ -202,7 +223,7 @@ func (l *Look) sinceLastLook(a *installed.Assessment, current *snapshot.Snapshot
 
 // review compares two versions as the install's host reads them. Copies of one skill share a review.
 // The old one launches what it was recorded to, if it was.
-func (l *Look) review(a *installed.Assessment, before, after *snapshot.Snapshot, launched ...resolved) *evidence.Review {
+func (l *Look) review(a *installed.Assessment, before, after *snapshot.Snapshot, launched ...*snapshot.Tree) *evidence.Review {
 	fetcher := &watchedFetcher{Fetcher: l.fetcher}
 	options := review.Options{Options: inspect.Options{Excerpts: l.options.Excerpts, Hosts: readers(a), Fetcher: fetcher}, Patch: l.options.Patch}
 	// A server or a hook is reviewed as a file that holds it alone, which stands for its real one.
@@ -210,7 +231,8 @@ func (l *Look) review(a *installed.Assessment, before, after *snapshot.Snapshot,
 	if a.Declaration != nil {
 		settingsFile = a.Path
 	}
-	return l.reviews.Get([3]string{before.Digest("."), after.Digest("."), fmt.Sprint(options.Hosts, a.Name, settingsFile, launched, string(before.Published), string(after.Published))}, func() *evidence.Review {
+	pins, _ := json.Marshal(launched)
+	return l.reviews.Get([3]string{before.Digest("."), after.Digest("."), fmt.Sprint(options.Hosts, a.Name, settingsFile, string(pins), string(before.Published), string(after.Published))}, func() *evidence.Review {
 		// The only error is the context's, which ends the whole look.
 		report, _ := review.Snapshots(l.ctx, l.withRecorded(named(before, a.Name), launched), named(after, a.Name), options)
 		if report != nil && fetcher.failed.Load() {
@@ -218,12 +240,7 @@ func (l *Look) review(a *installed.Assessment, before, after *snapshot.Snapshot,
 		}
 		// An update that waits is a package, with files of its own.
 		if report != nil && settingsFile != "" && after.Published == nil {
-			review.Relocate(report, func(at *evidence.Location) {
-				if code.DependencyAt(at.Path) == "" {
-					*at = host.FileStart(settingsFile)
-				}
-			})
-			review.Conclude(report, evidence.Reader{})
+			installed.Relocate(report, settingsFile)
 		}
 		return report
 	})
@@ -271,7 +288,8 @@ func Concerns(report *evidence.InstalledReview) (concerns []review.Concern) {
 func unseen(row evidence.ReviewedInstall) bool {
 	return row.Seen == compare.Unknown || row.DependenciesChanged || row.Unresolved != "" ||
 		row.Seen == Changed && row.Changed == nil ||
-		row.Integrity == compare.Differs && !row.Accepted && row.Drift == nil && row.Seen == First ||
+		row.Integrity == compare.Differs && !row.Accepted && row.Drift == nil && (row.Seen == First || row.Hold != nil) ||
+		row.Hold != nil && row.Hold.State != hold.Held ||
 		row.Freshness == installed.Stale && row.Waiting == nil ||
 		row.Freshness == installed.Floating && row.Activation != installed.Disabled ||
 		row.Update == installed.Failed || row.Update == installed.NotChecked

@@ -12,33 +12,16 @@ import (
 	"github.com/waybill-dev/waybill/internal/install/installed"
 )
 
-// resolved is the tree of one launch. A pinned version pins none of its dependencies, so these move while nothing on disk does.
-type resolved struct {
-	Launch   string    `json:"launch"`
-	Folder   string    `json:"folder"`
-	Packages []release `json:"packages"`
-}
-
-type release struct {
-	Dir       string `json:"dir"`
-	Name      string `json:"name"`
-	Version   string `json:"version"`
-	Integrity string `json:"integrity"`
-}
-
 // resolveAgain returns what an install's launches resolve to now, and reviews it if only that has changed.
-func (l *Look) resolveAgain(a *installed.Assessment, current *snapshot.Snapshot, recorded []resolved, row *evidence.ReviewedInstall) (launches []resolved) {
+// A pinned version pins none of its dependencies, so these move while nothing on disk does.
+func (l *Look) resolveAgain(a *installed.Assessment, current *snapshot.Snapshot, recorded []*snapshot.Tree, row *evidence.ReviewedInstall) (launches []*snapshot.Tree) {
 	trees := inspect.Launches(l.ctx, current, readers(a))
 	l.fetcher.List(l.ctx, current, trees)
 	hasMoved := false
 	for _, tree := range trees {
-		now := resolved{Launch: tree.Launch, Folder: tree.Folder}
-		for _, pkg := range tree.Packages {
-			now.Packages = append(now.Packages, release{pkg.Dir, pkg.Name, pkg.Version, pkg.Integrity})
-		}
-		switch i := slices.IndexFunc(recorded, func(r resolved) bool { return r.Launch == tree.Launch }); {
+		switch i := slices.IndexFunc(recorded, func(r *snapshot.Tree) bool { return r.Launch == tree.Launch }); {
 		case tree.Unread == "":
-			launches, hasMoved = append(launches, now), hasMoved || i >= 0 && !slices.Equal(recorded[i].Packages, now.Packages)
+			launches, hasMoved = append(launches, tree.Listed()), hasMoved || i >= 0 && recorded[i].Pins() != tree.Pins()
 		case i >= 0:
 			// The record stays, so that a later look still sees what moved.
 			launches, row.Unresolved = append(launches, recorded[i]), tree.Why()
@@ -54,14 +37,10 @@ func (l *Look) resolveAgain(a *installed.Assessment, current *snapshot.Snapshot,
 }
 
 // withRecorded returns a version with the packages that it launched when it was seen.
-func (l *Look) withRecorded(snap *snapshot.Snapshot, launched []resolved) *snapshot.Snapshot {
+func (l *Look) withRecorded(snap *snapshot.Snapshot, launched []*snapshot.Tree) *snapshot.Snapshot {
 	var trees []*snapshot.Tree
 	for _, r := range launched {
-		tree := &snapshot.Tree{Launch: r.Launch, Folder: r.Folder}
-		for _, p := range r.Packages {
-			tree.Packages = append(tree.Packages, &snapshot.Fetched{Dir: p.Dir, Name: p.Name, Version: p.Version, Integrity: p.Integrity})
-		}
-		trees = append(trees, tree)
+		trees = append(trees, r.Listed())
 	}
 	if len(trees) == 0 {
 		return snap

@@ -44,7 +44,7 @@ type sighting struct {
 	// Earlier is the digest of what it last changed from, so that a change in the table of one look can be opened in the next.
 	Earlier string `json:"earlier,omitempty"`
 	// Launches holds what the packages that it launches resolved to.
-	Launches []resolved `json:"launches,omitempty"`
+	Launches []*snapshot.Tree `json:"launches,omitempty"`
 }
 
 // store is the last look: an index, and a copy of each tree named by its digest.

@@ -16,6 +16,7 @@ import (
 	"github.com/waybill-dev/waybill/internal/base/dirs"
 	"github.com/waybill-dev/waybill/internal/base/version"
 	"github.com/waybill-dev/waybill/internal/formats/compare"
+	"github.com/waybill-dev/waybill/internal/install/hold"
 	"github.com/waybill-dev/waybill/internal/install/installed"
 )
 
@@ -55,7 +56,7 @@ func MarkAccepted(items []*installed.Item) {
 
 // Diagnose finds and assesses what is installed. It writes only to the cache of downloads.
 func Diagnose(ctx context.Context, options installed.Options) (*evidence.Diagnosis, error) {
-	found, err := installed.Find(ctx, options)
+	found, err := hold.Find(ctx, options)
 	if err == nil {
 		err = found.Assess(ctx, true, nil)
 	}
@@ -85,7 +86,7 @@ func Accept(ctx context.Context, options installed.Options) (drifted []evidence.
 	if err != nil {
 		return nil, err
 	}
-	found, err := installed.Find(ctx, options)
+	found, err := hold.Find(ctx, options)
 	if err == nil {
 		err = errors.Join(found.Require(options.Name), found.Assess(ctx, false, nil))
 	}
@@ -104,10 +105,10 @@ func Accept(ctx context.Context, options installed.Options) (drifted []evidence.
 	return drifted, atomicfile.Write(file, data, 0o600)
 }
 
-// Fails reports whether there is drift that was not accepted, a load failure or a known update.
+// Fails reports whether there is drift that was not accepted, a load failure, a hold that does not stand or a known update.
 func Fails(report *evidence.Diagnosis) bool {
 	for _, it := range report.Installs {
-		if it.Integrity == compare.Differs && !it.Accepted || it.Activation == installed.WillNotLoad {
+		if it.Integrity == compare.Differs && !it.Accepted || it.Activation == installed.WillNotLoad || it.Hold != nil && it.Hold.State != hold.Held {
 			return true
 		}
 	}

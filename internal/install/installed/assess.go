@@ -81,6 +81,10 @@ func (a *Assessment) assess(updates bool) {
 		a.Actual, err = a.read(a.ctx)
 	}
 	switch _, gone := os.Stat(a.Dir); {
+	case a.held != nil:
+		if a.judge("lock", a.held.Differences(a.ctx)); a.Actual != nil {
+			a.Digest = a.Actual.Digest(".")
+		}
 	case a.Dir == "":
 	case errors.Is(gone, fs.ErrNotExist) && a.installer != "":
 		a.judge("lock", []evidence.Difference{{Path: ".", State: compare.Missing, Class: evidence.Resolved}})
@@ -193,6 +197,9 @@ func (a *Assessment) byOwnList() {
 // freshness compares the version that was installed with its source, by content.
 func (a *Assessment) freshness() {
 	switch {
+	case a.held != nil:
+		a.held.Check(a)
+		return
 	case a.Kind == Hook:
 		a.Update = NotApplicable
 		return
@@ -284,7 +291,7 @@ func (a *Assessment) loading() {
 			a.deactivate(WillNotLoad, entry.Summary)
 		case c.Loads == evidence.LoadsNo && entry.Kind == reason.Fault && a.Activation == Enabled:
 			a.ActivationReason = "its " + c.Kind + " " + c.Name + " does not load: " + entry.Summary
-		case c.Kind == Server && len(c.Runs) > 0 && c.Loads != evidence.LoadsNo && a.Freshness != Stale:
+		case c.Kind == Server && len(c.Runs) > 0 && c.Loads != evidence.LoadsNo && a.Freshness != Stale && !a.keeps(c):
 			if launches, floats := launched(append(slices.Clone(c.Runs[0].Argv), c.Runs[0].Command)); floats {
 				a.Freshness = Floating
 				a.UpdateReason = strings.TrimPrefix(a.UpdateReason+"; its server "+c.Name+" starts whatever "+launches.Location+" is newest", "; ")
@@ -303,6 +310,8 @@ func (a *Assessment) remedy() {
 	onlyModes := len(a.Differences) > 0 && !slices.ContainsFunc(a.Differences, func(d evidence.Difference) bool { return d.State != compare.Mode })
 	switch {
 	case a.Integrity != compare.Differs:
+	case a.held != nil:
+		add("integrity", a.reinstall)
 	case onlyModes:
 		for _, d := range a.Differences {
 			mode := map[bool]string{true: "-x", false: "+x"}[a.Actual.Get(d.Path).Executable()]
@@ -328,7 +337,7 @@ func (a *Assessment) remedy() {
 		add("update", a.updateSameVersion)
 	} else if a.Freshness == Stale || a.Freshness == Floating && a.Dir == "" {
 		add("update", a.update)
-	} else if a.Freshness == Pinned {
+	} else if a.Freshness == Pinned && a.held == nil {
 		newer := a.follows
 		newer.Ref = a.Newer
 		if a.repin != nil {

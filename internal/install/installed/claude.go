@@ -25,7 +25,10 @@ const claude = "claude"
 var notInDataNames = regexp.MustCompile(`[^A-Za-z0-9_-]`)
 
 // hostMade allows what hosts and package managers add to a plugin after it is copied.
-var hostMade = compare.Rules{Dependencies: true, MayAdd: func(p string) bool { return snapshot.Within(p, ".mcpb-cache") }}
+// An upgrade in Codex leaves its record in the marketplace's root, which may be the plugin's.
+var hostMade = compare.Rules{Dependencies: true, MayAdd: func(p string) bool {
+	return snapshot.Within(p, ".mcpb-cache") || p == ".codex-marketplace-install.json"
+}}
 
 func (f *finder) claudeLocalPlugin(scope places.Scope, name, abs string) {
 	it := f.add(scope, claude, Plugin, name, abs)
@@ -77,7 +80,7 @@ func (f *finder) claudePlugin(scope places.Scope, name, key string, entry *docum
 	c.update, c.updateSameVersion = then(refresh, command("claude", "plugin", "update", key)+" "+flag), then(refresh, c.reinstall)
 
 	dir := cached
-	a, err := marketAddress(from, clone)
+	a, err := MarketAddress(from, clone)
 	switch {
 	case err != nil:
 		c.skipped = errUnsupported.Error()
@@ -137,7 +140,8 @@ func (f *finder) claudePublished(market source.Address, clone, root, commit, ver
 	}
 }
 
-func marketAddress(from *document.Node, clone string) (source.Address, error) {
+// MarketAddress reads the source of one of Claude Code's marketplaces, whose copy is in clone.
+func MarketAddress(from *document.Node, clone string) (source.Address, error) {
 	switch kind := from.Get("source").Str(); kind {
 	case "github":
 		return gitAddress(from.Get("repo").Str(), from.Get("ref").Str(), true)
@@ -158,21 +162,26 @@ func listedIn(read func(string) ([]byte, error), name string) (entry *document.N
 			continue
 		}
 		for _, entry := range doc.Root.Get("plugins").Items() {
-			if entry.Get("name").Str() != name {
-				continue
+			if entry.Get("name").Str() == name {
+				return entry, ListedRoot(doc.Root, entry)
 			}
-			if root = entry.Get("source").Str(); entry.Get("source", "source").Str() == "local" {
-				root = entry.Get("source", "path").Str()
-			} else if root != "" && root[0] != '.' {
-				root = path.Join(doc.Root.Get("metadata", "pluginRoot").Str(), root)
-			}
-			if root == "" || !filepath.IsLocal(root) {
-				return entry, ""
-			}
-			return entry, path.Clean(root)
 		}
 	}
 	return nil, ""
+}
+
+// ListedRoot returns the folder of a marketplace that one of its entries names, or "" if the plugin is elsewhere.
+func ListedRoot(market, entry *document.Node) string {
+	root := entry.Get("source").Str()
+	if entry.Get("source", "source").Str() == "local" {
+		root = entry.Get("source", "path").Str()
+	} else if root != "" && root[0] != '.' {
+		root = path.Join(market.Get("metadata", "pluginRoot").Str(), root)
+	}
+	if root == "" || !filepath.IsLocal(root) {
+		return ""
+	}
+	return path.Clean(root)
 }
 
 // listed fetches what a marketplace now lists under a name.

@@ -45,6 +45,8 @@ func (f *finder) hooks(scope places.Scope) {
 	f.hooksIn(scope, "cursor", in(scope, "cursor", "hooks.json"), "hooks.json")
 }
 
+func hookKey(declared string) string { return fmt.Sprintf("%.6x", sha256.Sum256([]byte(declared))) }
+
 // hooksIn reads a settings file as its host reads a project's file of the given name.
 func (f *finder) hooksIn(scope places.Scope, hostName, abs, name string) (items []*Item) {
 	if f.document(scope, hostName, abs) == nil {
@@ -55,7 +57,7 @@ func (f *finder) hooksIn(scope places.Scope, hostName, abs, name string) (items 
 	packages, _ := host.Discover(f.ctx, oneFile(at, data), []string{hostName})
 	add := func(name, key string) *Item {
 		it := f.add(scope, hostName, Hook, name, abs)
-		it.installer, it.key, it.IntegrityReason = hostName, fmt.Sprintf("%.6x", sha256.Sum256([]byte(key))), "only its declaration is kept here"
+		it.installer, it.key, it.IntegrityReason = hostName, hookKey(key), "only its declaration is kept here"
 		items = append(items, it)
 		return it
 	}

@@ -89,6 +89,9 @@ type Item struct {
 	Declaration *snapshot.Snapshot
 	// server is that declaration as it is written, secrets and all.
 	server *document.Node
+	// file is the settings file that holds that.
+	file string
+	held *Held
 
 	scope places.Scope
 	// folder is the name of its folder, and page its SKILL.md.
@@ -181,8 +184,9 @@ func (it *Item) Mode() string {
 type Found struct {
 	Items []*Item
 	// Scopes are those that were asked for.
-	Scopes []places.Scope
-	finder *finder
+	Scopes  []places.Scope
+	finder  *finder
+	options Options
 }
 
 type finder struct {
@@ -237,7 +241,7 @@ func Find(ctx context.Context, options Options) (*Found, error) {
 	}
 	f.shadow()
 	f.claudeRelations()
-	found := &Found{finder: f, Scopes: slices.DeleteFunc(scopes, func(s places.Scope) bool {
+	found := &Found{finder: f, options: options, Scopes: slices.DeleteFunc(scopes, func(s places.Scope) bool {
 		return options.Project != options.User && s.IsUser() != options.User
 	})}
 	for _, it := range f.items {

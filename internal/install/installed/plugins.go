@@ -91,8 +91,8 @@ func (f *finder) cached(host string, each func(market, name string, versions []s
 	}
 }
 
-// byCodexPreference puts last the version that Codex runs: "local", or else the highest.
-func byCodexPreference(a, b string) int {
+// ByCodexPreference puts last the version that Codex runs: "local", or else the highest.
+func ByCodexPreference(a, b string) int {
 	a, b = filepath.Base(a), filepath.Base(b)
 	switch {
 	case a == "local":
@@ -112,7 +112,7 @@ func (f *finder) codexPlugins() {
 		if market == "openai-bundled" {
 			return
 		}
-		dir, key := slices.MaxFunc(versions, byCodexPreference), name+"@"+market
+		dir, key := slices.MaxFunc(versions, ByCodexPreference), name+"@"+market
 		for _, other := range versions {
 			if other != dir {
 				f.leftovers = append(f.leftovers, leftover{f.user, codex, "replaced-version", other})
@@ -120,8 +120,6 @@ func (f *finder) codexPlugins() {
 		}
 		it := f.add(f.user, codex, Plugin, name, dir)
 		it.Version, it.claim = filepath.Base(dir), claim{installer: codex, key: key, skipped: noRecord, rules: hostMade}
-		// An upgrade leaves its record in the marketplace's root, which may be the plugin's.
-		it.rules.MayAdd = func(p string) bool { return p == ".codex-marketplace-install.json" || hostMade.MayAdd(p) }
 		it.reinstall = command("codex", "plugin", "add", key)
 		from := config.Get("marketplaces", market)
 		a, err := source.Address{Kind: source.Local, Location: from.Get("source").Str()}, error(nil)

@@ -97,7 +97,7 @@ func (f *finder) serversIn(scope places.Scope, host, file string, servers *docum
 		case floats:
 			it.Freshness, it.skipped = Floating, "it starts whatever "+redact.MaskTokens(a.Location)+" is newest; name a version"
 		}
-		it.Declaration, it.server = declaration(server), server
+		it.Declaration, it.server, it.file = declaration(server, nil), server, file
 	}
 	return items
 }
@@ -188,8 +188,12 @@ func operand(words []string, withValues ...string) string {
 }
 
 // declaration returns a server as a plugin that holds it alone. It is stored, so its secrets are left out.
-func declaration(server *document.Node) *snapshot.Snapshot {
+// argv, if set, stands for its command and arguments.
+func declaration(server *document.Node, argv []string) *snapshot.Snapshot {
 	fields := maskedFields(server)
+	if argv != nil {
+		fields["command"] = strings.Split(redact.Mask(strings.Join(argv, " ")), " ")
+	}
 	if argv, isList := fields["command"].([]string); isList {
 		fields["command"], fields["args"] = argv[0], argv[1:]
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/waybill-dev/waybill/internal/formats/placement"
 	"github.com/waybill-dev/waybill/internal/host"
 	"github.com/waybill-dev/waybill/internal/host/places"
+	"github.com/waybill-dev/waybill/internal/install/hold"
 	"github.com/waybill-dev/waybill/internal/install/installed"
 )
 
@@ -37,9 +38,18 @@ func (r *run) holds(folder string, oneOf ...string) bool {
 	})
 }
 
+// find lists what is installed, so that what is held is compared with what was approved.
+func (r *run) find(options installed.Options) (*installed.Found, error) {
+	holds, err := hold.Find(r.ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	return holds.Found, nil
+}
+
 // recorded verifies the installs in one of a host's folders against their installers' records.
 func (r *run) recorded(target string) error {
-	found, err := installed.Find(r.ctx, installed.Options{Source: r.Source, Hosts: r.Hosts})
+	found, err := r.find(installed.Options{Source: r.Source, Hosts: r.Hosts})
 	if err != nil {
 		return err
 	}
@@ -52,7 +62,7 @@ func (r *run) recorded(target string) error {
 func (r *run) locked(target string) error {
 	options := installed.Options{Source: r.Source, Project: true, Hosts: r.Hosts}
 	options.Source.Dir = r.Source.Path(target)
-	found, err := installed.Find(r.ctx, options)
+	found, err := r.find(options)
 	if err != nil {
 		return err
 	}
@@ -62,7 +72,7 @@ func (r *run) locked(target string) error {
 
 // named verifies each copy of what is installed under a name.
 func (r *run) named(name string) error {
-	found, err := installed.Find(r.ctx, installed.Options{Source: r.Source, Name: name, Hosts: r.Hosts})
+	found, err := r.find(installed.Options{Source: r.Source, Name: name, Hosts: r.Hosts})
 	if err != nil {
 		return err
 	}
@@ -146,7 +156,7 @@ func (r *run) installsOf(sealed *manifest.Sealed, pkg *snapshot.Snapshot) error 
 			}
 		}
 	}
-	found, err := installed.Find(r.ctx, installed.Options{Source: r.Source, Hosts: r.Hosts})
+	found, err := r.find(installed.Options{Source: r.Source, Hosts: r.Hosts})
 	if err != nil {
 		return err
 	}

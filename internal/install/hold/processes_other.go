@@ -1,0 +1,5 @@
+//go:build !linux
+
+package hold
+
+func processes() (running []process, canList bool) { return nil, false }

@@ -1,0 +1,172 @@
+package hold
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha512"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/waybill-dev/waybill/evidence"
+	"github.com/waybill-dev/waybill/internal/base/document"
+	"github.com/waybill-dev/waybill/internal/base/ondisk"
+	"github.com/waybill-dev/waybill/internal/base/snapshot"
+	"github.com/waybill-dev/waybill/internal/host"
+	"github.com/waybill-dev/waybill/internal/inspect"
+	"github.com/waybill-dev/waybill/internal/source"
+)
+
+// declared is a server whose command is a launch that can be rewritten.
+type declared struct {
+	launch
+	node *document.Node
+}
+
+// launchesIn returns an empty tree for each package that a version's declarations launch, and the servers that can be pointed at a copy.
+func launchesIn(ctx context.Context, h *hold, v *version) (trees []*snapshot.Tree, servers []declared) {
+	subject, root := v.subject(h, v.needsEntry())
+	packages, _ := host.Discover(ctx, subject, h.readers())
+	packages = slices.DeleteFunc(packages, func(p *host.Package) bool { return p.Root != root })
+	for _, pkg := range packages {
+		pkg.Components = slices.DeleteFunc(pkg.Components, func(c *host.Component) bool { return c.InClone || c.Loads == evidence.LoadsNo })
+		for _, c := range pkg.Components {
+			file := subject.Get(c.At.Path)
+			if l, err := parseLaunch(argvOf(c.Declaration)); err == nil && strings.HasSuffix(c.Kind, "-server") && file != nil && file.Type == snapshot.File &&
+				snapshot.Within(c.At.Path, root) && !slices.Contains(keyOf(c.Declaration), "") {
+				servers = append(servers, declared{l, c.Declaration})
+			}
+		}
+	}
+	return inspect.LaunchesOf(ctx, subject, packages), servers
+}
+
+// resolve gives a version the packages that it would launch now, and its digest. One that was found gets those that last ran.
+func (hs *Holds) resolve(ctx context.Context, h *hold, v *version) error {
+	trees, servers := launchesIn(ctx, h, v)
+	subject, _ := v.subject(h, v.needsEntry())
+	v.Trees, v.Loose, v.Floats = nil, nil, map[string]string{}
+	parts := []string{v.Content}
+	for _, tree := range trees {
+		kept := h.Current.tree(tree.Launch)
+		if v.Found && kept != nil {
+			tree = kept.Listed()
+		} else if !v.Found || !hs.lastRun(ctx, tree) {
+			hs.fetcher.List(ctx, subject, []*snapshot.Tree{tree})
+		}
+		script := slices.IndexFunc(tree.Packages, func(p *snapshot.Fetched) bool { return p.HasScript && !p.Optional })
+		switch {
+		case !v.Found && tree.Unread != "" && (kept != nil || tree.RegistryFailed):
+			return fmt.Errorf("%s cannot be resolved: %s", tree.Launch, tree.Why())
+		case !slices.ContainsFunc(servers, func(s declared) bool { return s.spec == tree.Launch }):
+			v.Floats[tree.Launch] = "it is not the plain command of a server"
+		case tree.Unread != "":
+			v.Floats[tree.Launch] = tree.Why()
+		case script >= 0:
+			v.Floats[tree.Launch] = "the package " + tree.Packages[script].Name + " has an install script, which waybill does not run"
+		}
+		if v.Floats[tree.Launch] == "" {
+			v.Trees, parts = append(v.Trees, tree.Listed()), append(parts, tree.Pins())
+		} else if kept != nil {
+			v.Loose, parts = append(v.Loose, tree.Listed()), append(parts, tree.Pins())
+		}
+	}
+	v.Digest = digestOf(parts...)
+	if !h.isPlugin() && len(v.Trees)+len(v.Loose) > 0 {
+		v.Version = slices.Concat(v.Trees, v.Loose)[0].Packages[0].Version
+	}
+	return ctx.Err()
+}
+
+// tree returns a launch that the release holds, or nil.
+func (r *release) tree(launch string) *snapshot.Tree {
+	for i := 0; r != nil && i < len(r.Trees); i++ {
+		if r.Trees[i].Launch == launch {
+			return r.Trees[i]
+		}
+	}
+	return nil
+}
+
+// lastRun gives a tree the packages that npx has in its cache for it, if it has any.
+func (hs *Holds) lastRun(ctx context.Context, tree *snapshot.Tree) bool {
+	cache := cmp.Or(os.Getenv("npm_config_cache"), os.Getenv("NPM_CONFIG_CACHE"), place("~/.npm").abs())
+	placed := map[string]*snapshot.Entry{}
+	for _, name := range []string{"package.json", "package-lock.json"} {
+		data, err := ondisk.ReadFile(filepath.Join(cache, "_npx", fmt.Sprintf("%.8x", sha512.Sum512([]byte(tree.Launch))), name))
+		if err != nil {
+			return false
+		}
+		placed[path.Join(tree.Folder, name)] = snapshot.NewFile(name, data)
+	}
+	locked := &snapshot.Tree{Folder: tree.Folder}
+	if hs.fetcher.List(ctx, snapshot.Compose(placed, nil, snapshot.Limits{}), []*snapshot.Tree{locked}); locked.Unread == "" {
+		tree.Packages = locked.Packages
+	}
+	return len(tree.Packages) > 0
+}
+
+// filled returns trees with their files, each package by its hash.
+func (hs *Holds) filled(ctx context.Context, listed []*snapshot.Tree) (trees []*snapshot.Tree) {
+	for _, tree := range listed {
+		trees = append(trees, tree.Listed())
+	}
+	hs.fetcher.Fill(ctx, nil, trees)
+	return trees
+}
+
+// layOut places a tree's files as a held launch needs them, and returns the head of each server that starts it.
+func (hs *Holds) layOut(ctx context.Context, tree *snapshot.Tree, dir string, placed map[string]*snapshot.Entry) (head func(launch) ([]string, error), _ error) {
+	tool, isPython := snapshot.ToolOf(tree.Launch)
+	if tree.Unread != "" {
+		return nil, errors.New(tree.Why())
+	} else if !isPython {
+		laid := layModules(tree, placed)
+		return func(l launch) ([]string, error) { return l.fromModules(tree, laid, dir) }, nil
+	}
+	for _, pkg := range tree.Packages {
+		wheel, err := hs.fetcher.Wheel(ctx, tool, pkg)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", pkg.Name, err)
+		}
+		placed[path.Join(tree.Folder, wheel.Path)] = wheel
+	}
+	python, err := source.PythonVersion(ctx, tool.Python)
+	return func(l launch) ([]string, error) {
+		return l.fromWheels(filepath.Join(dir, tree.Folder), minorVersion.FindString(python)), nil
+	}, err
+}
+
+var minorVersion = regexp.MustCompile(`^\d+\.\d+`)
+
+// layModules places the packages of an npm tree as npm does with scripts off, and returns all that is placed.
+func layModules(tree *snapshot.Tree, placed map[string]*snapshot.Entry) *snapshot.Snapshot {
+	present := slices.DeleteFunc(slices.Clone(tree.Packages), func(pkg *snapshot.Fetched) bool { return pkg.Files == nil })
+	for _, pkg := range present {
+		for _, e := range pkg.Files.Entries() {
+			if p := path.Join(pkg.Dir, e.Path); e.Type == snapshot.File && placed[p] == nil {
+				placed[p] = e
+			}
+		}
+	}
+	laid := snapshot.Compose(placed, nil, snapshot.Limits{})
+	for _, pkg := range present {
+		modules := pkg.Dir[:strings.LastIndex(pkg.Dir, "node_modules/")] + "node_modules"
+		for _, command := range host.Commands(laid, pkg.Dir, pkg.Files.Published) {
+			if link := path.Join(modules, ".bin", command.Name); placed[command.File] != nil && snapshot.Dir(link) == modules+"/.bin" {
+				runnable := *placed[command.File]
+				runnable.Perm |= 0o111
+				if placed[command.File] = &runnable; placed[link] == nil && runtime.GOOS != "windows" {
+					placed[link] = snapshot.NewSymlink(link, "../"+snapshot.Rel(modules, command.File))
+				}
+			}
+		}
+	}
+	return laid
+}

@@ -1,0 +1,269 @@
+package hold
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/waybill-dev/waybill/evidence"
+	"github.com/waybill-dev/waybill/internal/base/document"
+	"github.com/waybill-dev/waybill/internal/base/ondisk"
+	"github.com/waybill-dev/waybill/internal/base/snapshot"
+	"github.com/waybill-dev/waybill/internal/formats/compare"
+	"github.com/waybill-dev/waybill/internal/formats/lockfile"
+	"github.com/waybill-dev/waybill/internal/host"
+	"github.com/waybill-dev/waybill/internal/host/places"
+	"github.com/waybill-dev/waybill/internal/inspect"
+	"github.com/waybill-dev/waybill/internal/install"
+	"github.com/waybill-dev/waybill/internal/install/installed"
+	"github.com/waybill-dev/waybill/internal/review"
+	"github.com/waybill-dev/waybill/internal/source"
+)
+
+// version is a release with its files as they were published. Those of a server are its declaration.
+type version struct {
+	release
+	files *snapshot.Snapshot
+	// listing is that of the marketplace in which it was found.
+	listing json.RawMessage
+}
+
+func entriesOf(snap *snapshot.Snapshot) map[string]*snapshot.Entry {
+	placed := map[string]*snapshot.Entry{}
+	for _, e := range snap.Entries() {
+		placed[e.Path] = e
+	}
+	return placed
+}
+
+// latest returns what the host would have next, if nothing were held.
+func (hs *Holds) latest(ctx context.Context, h *hold) (v *version, err error) {
+	if v = (&version{}); !h.isPlugin() {
+		v.Content, v.files = digestOf(h.Launcher...), hs.standingOf(h).declaration
+		return v, hs.resolve(ctx, h, v)
+	}
+	m := hs.market(h.site, h.Market)
+	if v.listing, err = hs.listingOf(ctx, m); err != nil {
+		return nil, err
+	}
+	entry, root := lookUp(v.listing, h.Name)
+	if entry == nil {
+		return nil, errUnlisted
+	}
+	v.Entry, v.Source, v.Root, v.AtRoot = json.RawMessage(entry.Canonical()), m.Source, cmp.Or(root, "."), root == "."
+	if root == "" {
+		if v.Source, err = lockfile.ListedAddress(entry); err != nil {
+			return nil, errors.New("its marketplace gives it a source of a kind that waybill does not fetch")
+		}
+	}
+	if err := hs.fetch(ctx, v); err != nil {
+		return nil, err
+	}
+	v.Version = cmp.Or(folderName(host.ReadRoot(v.files, h.Host).Version), map[string]string{codex: "local"}[h.Host], folderName(entry.Get("version").Str()), v.Source.Ref[:min(12, len(v.Source.Ref))])
+	return v, hs.resolve(ctx, h, v)
+}
+
+// folderName returns a version if a folder can be named after it.
+func folderName(version string) string {
+	if places.CheckName(version) != nil {
+		return ""
+	}
+	return version
+}
+
+func (hs *Holds) listingOf(ctx context.Context, m *market) (json.RawMessage, error) {
+	snap, _, err := hs.Fetch(ctx, m.Source, ".")
+	if err != nil {
+		return nil, err
+	}
+	return readListing(m.Host, func(p string) ([]byte, error) { return snap.File(p).Bytes() })
+}
+
+// fetch gives a plugin its files, and pins its source.
+func (hs *Holds) fetch(ctx context.Context, v *version) error {
+	snap, root, err := hs.Fetch(ctx, v.Source, v.Root)
+	if err == nil {
+		v.files, err = install.Alone(snap, root)
+	}
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(snap.Under(root), func(e *snapshot.Entry) bool { return e.Type == snapshot.Submodule }); i >= 0 {
+		return fmt.Errorf("its %s is a git submodule, which waybill does not fetch", snapshot.Rel(root, snap.Under(root)[i].Path))
+	}
+	v.Source = lockfile.PinnedTo(v.Source, lockfile.Entry{Commit: snap.Origin.Commit, Release: snap.Origin.PackageVersion})
+	v.Content = digestOf(v.files.Digest("."), v.additions())
+	return nil
+}
+
+// again returns a release that was found earlier, with exactly the files that it had then.
+func (hs *Holds) again(ctx context.Context, h *hold, r *release) (*version, error) {
+	v := &version{release: *r, files: hs.standingOf(h).declaration}
+	if !h.isPlugin() {
+		return v, nil
+	} else if r.Source.Ref == "" {
+		return nil, errors.New("the host kept no record of where it came from")
+	} else if err := hs.fetch(ctx, v); err != nil {
+		return nil, err
+	} else if v.Content != r.Content && !r.Found {
+		return nil, errors.New("its source now gives other bytes for the same release")
+	}
+	return v, nil
+}
+
+// stored returns a release with the files that its copy has now.
+func (hs *Holds) stored(ctx context.Context, h *hold, r *release) (*version, error) {
+	v := &version{release: *r, files: hs.standingOf(h).declaration}
+	if !h.isPlugin() {
+		return v, nil
+	}
+	snap, err := installed.Read(ctx, h.copyOf(r), nil)
+	if err != nil {
+		return nil, err
+	}
+	v.files = r.asPublished(snap)
+	return v, nil
+}
+
+// asPublished returns a release's copy without the hold's own edits.
+func (r *release) asPublished(copied *snapshot.Snapshot) *snapshot.Snapshot {
+	placed := entriesOf(copied)
+	for p, data := range r.Originals {
+		placed[p] = withBytes(placed[p], p, data)
+	}
+	return snapshot.Compose(placed, copied.Folders(), snapshot.Limits{})
+}
+
+// withBytes returns a file with other content and the same mode.
+func withBytes(old *snapshot.Entry, p string, data []byte) *snapshot.Entry {
+	e := snapshot.NewFile(p, data)
+	if old != nil && old.Type == snapshot.File {
+		e.Perm = old.Perm
+	}
+	return e
+}
+
+// additions returns what a plugin's entry declares, beyond describing it and saying where it is.
+func (r *release) additions() string {
+	entry := fields(parse(r.Entry))
+	maps.DeleteFunc(entry, func(key string, _ any) bool { return host.OnlyDescribes(key) || key == "source" || key == "policy" })
+	if len(entry) == 0 {
+		return ""
+	}
+	data, _ := json.Marshal(entry)
+	return string(data)
+}
+
+// isUnlisted reports whether a file is a skill that the host passes over in the real marketplace, and would load from a copy.
+func (r *release) isUnlisted(h *hold, entry *document.Node, p string) bool {
+	return picksSkills(h.Host, entry, r.AtRoot) && host.IsSkillFile(p) && snapshot.Within(p, "skills") &&
+		!slices.ContainsFunc(entry.Get("skills").Strings(), func(listed string) bool { return snapshot.Within(p, path.Clean(listed)) })
+}
+
+// needsEntry reports whether a plugin can be read rightly only as its marketplace lists it.
+func (v *version) needsEntry() bool {
+	return v.Entry != nil && (v.additions() != "" || v.files.File(".claude-plugin/plugin.json") == nil)
+}
+
+// subject returns what is read of a version, and the plugin's folder in that.
+func (v *version) subject(h *hold, withEntry bool) (subject *snapshot.Snapshot, root string) {
+	placed, entry := map[string]*snapshot.Entry{}, parse(v.Entry)
+	if root = "."; withEntry {
+		root = h.Name
+		listed := fields(entry)
+		listed["source"] = "./" + root
+		data, _ := json.MarshalIndent(map[string]any{"name": h.Market, "owner": map[string]string{"name": h.Market}, "plugins": []any{listed}}, "", "  ")
+		placed[listFiles[h.Host][0]] = snapshot.NewFile(listFiles[h.Host][0], data)
+	}
+	for _, e := range v.files.Entries() {
+		if !v.isUnlisted(h, entry, e.Path) {
+			placed[path.Join(root, e.Path)] = e
+		}
+	}
+	subject = snapshot.Compose(placed, nil, snapshot.Limits{})
+	subject.Name = h.Name
+	return subject, root
+}
+
+func (h *hold) readers() []string {
+	if h.isPlugin() {
+		return []string{h.Host, "npm"}
+	}
+	return []string{claude, "npm"}
+}
+
+// beside returns a stored version without what the host or a package manager added to it, unless the other ships that itself.
+func (v *version) beside(other *version) *version {
+	made, placed := installed.HostMade(), entriesOf(v.files)
+	rootOf := compare.DependencyRoots(func(p string) []byte {
+		data, _ := v.files.File(p).Bytes()
+		return data
+	}, v.files.IsFolder)
+	maps.DeleteFunc(placed, func(p string, _ *snapshot.Entry) bool {
+		root := rootOf(p)
+		if root == p && len(other.files.Entries()) == 0 {
+			return false // a lockfile, and no sign that it was not shipped
+		}
+		return made.MayAdd(p) && other.files.Get(p) == nil || root != "" && !other.files.Resolve(root).Exists()
+	})
+	return &version{release: v.release, files: snapshot.Compose(placed, nil, snapshot.Limits{})}
+}
+
+// hasSameFiles reports whether a later version is this one, what they launch aside.
+func (v *version) hasSameFiles(next *version) bool {
+	if v.Content == next.Content || !v.Found || v.additions() != next.additions() {
+		return v.Content == next.Content
+	} else if v.Source.Ref != "" && v.Source == next.Source && v.Root == next.Root {
+		return true
+	}
+	published := slices.DeleteFunc(compare.Of(next.files), func(f compare.Expected) bool { return ondisk.Litter(f.Path) })
+	verdict := compare.Verdict(compare.Files(published, v.files, installed.HostMade()))
+	return verdict == compare.Match || verdict == compare.LineEndings
+}
+
+// hasSameLaunches reports whether what this version holds of its launches is what a later one resolves them to.
+func (v *version) hasSameLaunches(next *version) bool {
+	return !slices.ContainsFunc(v.Trees, func(tree *snapshot.Tree) bool {
+		return next.tree(tree.Launch) == nil || next.tree(tree.Launch).Pins() != tree.Pins()
+	})
+}
+
+// compareVersions reviews the step from one version to another, each with the packages that it is held at.
+func (hs *Holds) compareVersions(ctx context.Context, h *hold, before, after *version, options review.Options) (*evidence.Review, *inspect.Inventory, error) {
+	withEntry := after.needsEntry() || before.needsEntry()
+	read := func(v *version) *snapshot.Snapshot {
+		subject, _ := v.subject(h, withEntry && v.Entry != nil)
+		if subject.Origin = v.origin(h); len(v.Trees)+len(v.Loose) == 0 {
+			return subject
+		}
+		return subject.WithTrees(hs.filled(ctx, slices.Concat(v.Trees, v.Loose)))
+	}
+	options.Hosts, options.Fetcher = h.readers(), hs.fetcher
+	old, current, err := inspect.TakePair(ctx, read(before.beside(after)), read(after), options.Options)
+	if err != nil {
+		return nil, nil, err
+	}
+	report, err := review.Inventories(ctx, old, current, options.Patch)
+	if err == nil && !h.isPlugin() {
+		installed.Relocate(report, hs.Shown(h.File.abs()))
+	}
+	return report, current, err
+}
+
+// origin says where a release came from, as a report can hold it.
+func (r *release) origin(h *hold) (origin evidence.Subject) {
+	switch from := (source.Address{Kind: r.Source.Kind, Location: r.Source.Location}); {
+	case from.Kind == source.Git && from.IsRemote():
+		origin = evidence.Subject{SourceKind: "git", Source: from.String(), Commit: r.Source.Ref}
+	case from.Kind == source.NPM:
+		origin = evidence.Subject{SourceKind: "npm", Source: from.String(), PackageName: from.Location, PackageVersion: r.Source.Ref}
+	case !h.isPlugin():
+		origin.PackageVersion = r.Version
+	}
+	return origin
+}
