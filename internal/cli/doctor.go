@@ -31,7 +31,7 @@ changed or run. An update that was not checked is never reported as current.
 
 Exit codes:
   0  done, whatever was found
-  1  with --strict: drift, something that will not load, or a known update
+  1  with --strict: drift, something that will not load, a lost hold, or a known update
   2  with --strict: none of those, but not everything was checked for updates
   3  bad usage`,
 		Example: `  waybill doctor
