@@ -162,6 +162,7 @@ func TestCmdRunsOnlyWhatFollowsItsSwitch(t *testing.T) {
 		start+"run('cmd', ['/v:on', '//k', 'tool', 'a'])", "exec cmd; exec tool",
 		start+"run('cmd', ['/c', process.pid ? 'one a' : 'other b'])", "exec cmd; exec one; exec other",
 		start+"run(process.pid ? 'cmd' : 'tmux', ['list-panes', '-a'])", "exec cmd; exec tmux",
+		start+"run(process.pid ? 'cmd' : 'node', ['-NoProfile', '/c', 'tool'])", "exec cmd; exec tool",
 		start+"run('cmd', [process.title, 'tool'])", "exec ?; exec cmd",
 		start+"run('env', ['-S', process.pid ? 'one a' : 'other b'])", "exec env; exec one; exec other",
 	)
@@ -172,5 +173,13 @@ func TestAProgramThatIsLookedUpIsNotInTheProject(t *testing.T) {
 		"import shutil, subprocess\nsubprocess.run([shutil.which('tool'), 'a'])", "exec tool",
 		"import shutil, subprocess\nsubprocess.run([shutil.which('rm'), '/a'])", "exec rm; delete /a",
 		"import shutil\nopen(shutil.which('tool')).read()", "read $PATH/tool",
+	)
+}
+
+func TestALargeProgramDoesNotPutEachStringUnderEachName(t *testing.T) {
+	check(t, evidence.Automatic, inNode,
+		tooLarge+"const copy = {}, rows = [['VERSION', '1.2'], ['MODE', 'quiet'], ['FOLDER', '/a/b']]\n"+
+			"for (const row of rows) copy[row[0]] = row[1]\nrequire('fs').rmSync(copy.FOLDER + '/c')",
+		"delete /a/b/c; delete ?; ? code-too-complex x.js",
 	)
 }

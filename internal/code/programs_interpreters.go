@@ -151,6 +151,10 @@ func (s *scene) preloadsJavaScript(given options) {
 }
 
 func runNode(c invocation) value.Value {
+	// Node.js takes no cluster of letters, so this is another program's argument.
+	if first := nth(c.args, 0).Text(); c.name == "node" && len(first) > len("-pe") && first[0] == '-' && consistsOf(first[1:], "") {
+		return nil
+	}
 	given := leadingOptions(c.args, nodePreloads+" -e --eval -p --print -pe --input-type --env-file -C --conditions --run --title --tsconfig --cwd")
 	if c.preloadsJavaScript(given); c.runtime == "node" && given.has("--import --loader --experimental-loader --experimental-specifier-resolution") {
 		c.runtime = nodeWithLoader
