@@ -35,8 +35,9 @@ func (op *Operation) Measure(tree *snapshot.Snapshot) {
 }
 
 // Alone returns a folder of a source as it would stand at a destination.
-func Alone(snap *snapshot.Snapshot, folder string) (*snapshot.Snapshot, error) {
-	g, err := gather(snap, folder, func(string) bool { return false }, snapshot.DefaultLimits.Entries)
+func Alone(snap *snapshot.Snapshot, folder string, withLinks bool) (*snapshot.Snapshot, error) {
+	omit := func(p string) bool { return !withLinks && snap.Get(p) != nil && snap.Get(p).Type == snapshot.Symlink }
+	g, err := gather(snap, folder, omit, snapshot.DefaultLimits.Entries)
 	if err != nil {
 		return nil, err
 	}

@@ -196,9 +196,10 @@ func (j *Job) mustBeInstalled(ctx context.Context, name string) (*record.Install
 	return nil, fmt.Errorf("%q is not installed by waybill in the %s scope; %s", name, j.scope, hint)
 }
 
-// listed joins a few names, and counts the rest.
-func listed(names []string) string {
-	const most = 20
+func listed(names []string) string { return Listed(names, 20) }
+
+// Listed joins a few names, and counts the rest.
+func Listed(names []string, most int) string {
 	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 	}

@@ -20,7 +20,7 @@ const server = `require("readline").createInterface({input: process.stdin}).on("
 `
 
 // publish is "publish MARKETPLACE REVISION PLUGIN...". Each plugin has a hook and a server that log their revision, and the files
-// of the folder "extra/PLUGIN". It also publishes that revision of the package "helper", which the package "tool" logs as a server.
+// of the folder "extra/PLUGIN", where "manifest" has a word for each further field. It also publishes that revision of the package "helper", which the package "tool" logs as a server.
 func publish(ts *testscript.TestScript, _ bool, args []string) {
 	market, revision, log := args[0], args[1], ts.MkAbs("log")
 	repository := ts.MkAbs("git/" + market + ".git")
@@ -38,8 +38,9 @@ func publish(ts *testscript.TestScript, _ bool, args []string) {
 		if extra := ts.MkAbs("extra/" + name); isThere(extra) {
 			ts.Check(os.CopyFS(dir, os.DirFS(extra)))
 		}
-		write(dir+"/.claude-plugin/plugin.json", `{"name": %q, "version": "1.0.%s"}`, name, revision)
+		write(dir+"/.claude-plugin/plugin.json", `{%s"name": %q, "version": "1.0.%s"}`, strings.Join(words(dir+"/manifest"), " "), name, revision)
 		write(dir+"/hooks/hooks.json", `{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "sh \"${CLAUDE_PLUGIN_ROOT}/hook.sh\""}]}]}}`)
+		ts.Check(os.Symlink("hook.sh", dir+"/link.sh"))
 		write(dir+"/hook.sh", "echo %s.hook=%s >>%s\necho $CLAUDE_PLUGIN_DATA $CLAUDE_PLUGIN_OPTION_COLOUR >%[3]s.%[1]s\n", name, revision, log)
 		if !isThere(dir + "/.mcp.json") {
 			write(dir+"/.mcp.json", `{"mcpServers": {%q: {"command": "node", "args": ["-e", %q]}}}`, name, logs("'"+name+".server="+revision+"'")+server)

@@ -11,7 +11,7 @@ func init() {
 			"Take another version, or change the rule that is named."},
 		{"not-held", Warning, "it is not held, so it can change without your approval",
 			"Mend what the detail names and run waybill hold again, or read its changes afterwards with waybill review."},
-		{"launch-not-held", Warning, "a held plugin starts a package that can still move",
+		{"launch-not-held", Warning, "a held plugin starts a package or a server that can still change",
 			"Ask the publisher to ship the package, or disable that server. After a failure of the registry, run waybill hold again."},
 		{"still-waiting", Note, "an update of something held was not let through",
 			"Read it with waybill review NAME, and take it with waybill update NAME."},

@@ -132,11 +132,8 @@ func (l *Look) visit(a *installed.Assessment) {
 		current = a.Published()
 	}
 	isHeld, isApproved := l.holds.Keeps(a.Item)
-	var heldAt []*snapshot.Tree
 	if isHeld {
-		var published *snapshot.Snapshot
-		published, heldAt = l.holds.Published(l.ctx, a.Item)
-		current = cmp.Or(published, a.Declaration)
+		current = cmp.Or(l.holds.Published(l.ctx, a.Item), a.Declaration)
 	}
 	var sighted *sighting
 	last := l.store.Installs[a.Key()]
@@ -153,7 +150,8 @@ func (l *Look) visit(a *installed.Assessment) {
 	} else if current != nil {
 		current = keepable(current)
 		sighted = &sighting{Name: a.Name, Digest: current.Digest("."), OnDisk: a.Digest, Dependencies: dependenciesDigest(a.Actual)}
-		if isApproved {
+		// A release that was approved since the last look has been seen. What changes in it later has not.
+		if isApproved && a.Kind == installed.Plugin && last.Held != a.Hold.Digest {
 			row.Seen, last.Dependencies = Unchanged, sighted.Dependencies
 		} else if before := l.sinceLastLook(a, current, &row); before != nil {
 			if sighted.Earlier = before.Digest("."); !l.options.Keep {
@@ -170,8 +168,9 @@ func (l *Look) visit(a *installed.Assessment) {
 		}
 	}
 	if sighted != nil && isHeld {
-		sighted.Launches = heldAt
-	} else if sighted != nil && current != nil {
+		sighted.Held = a.Hold.Digest
+	}
+	if sighted != nil && current != nil {
 		sighted.Launches = l.resolveAgain(a, keepable(current), last.Launches, &row)
 	}
 	if row.Seen == Unchanged && l.options.Name != "" && last.Earlier != "" && current != nil && row.Drift == nil && a.Freshness != installed.Stale {
@@ -231,10 +230,13 @@ func (l *Look) review(a *installed.Assessment, before, after *snapshot.Snapshot,
 	if a.Declaration != nil {
 		settingsFile = a.Path
 	}
-	pins, _ := json.Marshal(launched)
+	// What is held is started as it is held, whatever it would resolve to.
+	held := l.holds.Trees(a.Item)
+	launched = slices.Concat(held, slices.DeleteFunc(slices.Clone(launched), func(tree *snapshot.Tree) bool { return hasLaunch(held, tree) }))
+	pins, _ := json.Marshal([]any{launched, held})
 	return l.reviews.Get([3]string{before.Digest("."), after.Digest("."), fmt.Sprint(options.Hosts, a.Name, settingsFile, string(pins), string(before.Published), string(after.Published))}, func() *evidence.Review {
 		// The only error is the context's, which ends the whole look.
-		report, _ := review.Snapshots(l.ctx, l.withRecorded(named(before, a.Name), launched), named(after, a.Name), options)
+		report, _ := review.Snapshots(l.ctx, l.withRecorded(named(before, a.Name), launched), l.withRecorded(named(after, a.Name), held), options)
 		if report != nil && fetcher.failed.Load() {
 			l.cutShort.Store(report, true)
 		}

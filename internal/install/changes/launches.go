@@ -15,7 +15,8 @@ import (
 // resolveAgain returns what an install's launches resolve to now, and reviews it if only that has changed.
 // A pinned version pins none of its dependencies, so these move while nothing on disk does.
 func (l *Look) resolveAgain(a *installed.Assessment, current *snapshot.Snapshot, recorded []*snapshot.Tree, row *evidence.ReviewedInstall) (launches []*snapshot.Tree) {
-	trees := inspect.Launches(l.ctx, current, readers(a))
+	launches = slices.Clone(l.holds.Trees(a.Item))
+	trees := slices.DeleteFunc(inspect.Launches(l.ctx, current, readers(a)), func(tree *snapshot.Tree) bool { return hasLaunch(launches, tree) })
 	l.fetcher.List(l.ctx, current, trees)
 	hasMoved := false
 	for _, tree := range trees {
@@ -34,6 +35,10 @@ func (l *Look) resolveAgain(a *installed.Assessment, current *snapshot.Snapshot,
 		row.Note = strings.TrimPrefix(row.Note+"; what it launches now resolves to other packages", "; ")
 	}
 	return launches
+}
+
+func hasLaunch(trees []*snapshot.Tree, tree *snapshot.Tree) bool {
+	return slices.ContainsFunc(trees, func(other *snapshot.Tree) bool { return other.Launch == tree.Launch })
 }
 
 // withRecorded returns a version with the packages that it launched when it was seen.

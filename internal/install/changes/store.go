@@ -43,6 +43,8 @@ type sighting struct {
 	Dependencies string `json:"dependencies,omitempty"`
 	// Earlier is the digest of what it last changed from, so that a change in the table of one look can be opened in the next.
 	Earlier string `json:"earlier,omitempty"`
+	// Held is the digest of the release that it was held at.
+	Held string `json:"held,omitempty"`
 	// Launches holds what the packages that it launches resolved to.
 	Launches []*snapshot.Tree `json:"launches,omitempty"`
 }

@@ -3,6 +3,8 @@ package hold
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/waybill-dev/waybill/evidence"
@@ -42,9 +44,9 @@ func (j *Job) Auto(ctx context.Context, t Target) (*install.Operation, error) {
 	case known < age:
 		return waits("it reaches the minimum age at %s", time.Now().Add(age-known).UTC().Format("2006-01-02 15:04 UTC"))
 	}
-	for launch, why := range done.next.Floats {
-		if h.Current.Floats[launch] == "" {
-			return waits("its launch of %s could not be held: %s", launch, why)
+	for _, what := range slices.Sorted(maps.Keys(done.next.Floats)) {
+		if h.Current.Floats[what] == "" {
+			return waits("%s could not be held, as %s", what, done.next.Floats[what])
 		}
 	}
 	op, err := j.advance(ctx, install.OpUpdate, h, done.current, done.next)

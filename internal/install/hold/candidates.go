@@ -98,8 +98,8 @@ func (j *Job) server(it *installed.Item) *candidate {
 	own, key := j.ClaudeServers()
 	switch c.Launcher = l.head; {
 	case server.Get("command") == nil:
-		c.err = errors.New("it runs on someone else's machine")
-	case !it.Launches():
+		c.err = errRemote
+	case !installed.Launches(server):
 		c.err, c.isStill = errors.New("it is a program of your own, which no host updates"), true
 	case err != nil:
 		c.err = err

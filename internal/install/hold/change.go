@@ -173,7 +173,7 @@ func (c *change) put(dir string, tree *snapshot.Snapshot) (changes bool) {
 			return cmp.Or(ondisk.Write(c.ctx, root, name, tree.Entries(), tree.Folders()), root.Chmod(name, 0o700))
 		}
 	}
-	isSame := exists && slices.DeleteFunc(there, func(f ondisk.File) bool { return ondisk.Litter(f.Path) }).Fingerprint() == step.After
+	isSame := exists && slices.DeleteFunc(there, func(f ondisk.File) bool { return ondisk.Litter(f.Path) || snapshot.IsSetAside(f.Path) }).Fingerprint() == step.After
 	if changes = !isSame && step.Before != step.After; changes {
 		c.steps = append(c.steps, step)
 	}

@@ -1,6 +1,7 @@
 package hold
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -42,7 +43,11 @@ func (c *change) claudeMarket(at site, records place, name string) (market, erro
 	case err != nil || known.Get("source", "path") != nil:
 		return m, errors.New("its marketplace is not a git repository with its list in the usual place")
 	}
-	m.Repository = known.Get("source", "repo").Str()
+	// For OWNER/NAME the host has chosen between SSH and HTTPS, and a private repository may answer only the one.
+	config, _ := ondisk.ReadFile(filepath.Join(clone, ".git", "config"))
+	if ssh := "git@github.com:" + known.Get("source", "repo").Str() + ".git"; bytes.Contains(config, []byte("url = "+ssh)) {
+		m.Source.Location = ssh
+	}
 	m.Reserved = slices.ContainsFunc(lockfile.Spellings(m.Source), func(spelling string) bool { return strings.HasPrefix(strings.ToLower(spelling), "github:anthropics/") })
 	if m.Listing, err = readListing(claude, func(p string) ([]byte, error) { return ondisk.ReadFile(filepath.Join(clone, p)) }); err != nil {
 		return m, fmt.Errorf("%w; run claude plugin marketplace update %s", err, name)

@@ -32,7 +32,7 @@ func (hs *Holds) copy(ctx context.Context, h *hold, v, replaced *version) (*copi
 	for _, tree := range hs.filled(ctx, v.Trees) {
 		if err := hs.redirect(ctx, h, v, c, tree, own, launched); err == nil {
 			c.Trees = append(c.Trees, tree.Listed())
-		} else if c.Floats[tree.Launch] = hs.Explain(err); !v.Found {
+		} else if c.Floats[launchName(tree)] = hs.Explain(err); !v.Found {
 			return nil, fmt.Errorf("%s cannot be held: %w", tree.Launch, err)
 		}
 	}
@@ -61,7 +61,7 @@ func (r *release) whyNotHeld() error {
 		return errors.New(why)
 	}
 	if len(r.Trees) == 0 {
-		return errors.New("it is not a package that your own registry gives")
+		return errElsewhere
 	}
 	return nil
 }
@@ -73,9 +73,8 @@ func (hs *Holds) redirect(ctx context.Context, h *hold, v *version, c *copies, t
 	if err != nil {
 		return err
 	}
-	_, servers := launchesIn(ctx, h, v)
 	_, root := v.subject(h, v.needsEntry())
-	for _, server := range slices.DeleteFunc(servers, func(s declared) bool { return s.spec != tree.Launch }) {
+	for _, server := range slices.DeleteFunc(startsOf(ctx, h, v).servers, func(s declared) bool { return s.spec != tree.Launch }) {
 		head, err := headOf(server.launch)
 		if err != nil {
 			return err

@@ -185,9 +185,9 @@ func describe(plan *evidence.Plan, holds map[*hold]*release) {
 			plan.Subject = r.origin(h)
 			plan.Name, plan.Version, plan.Subject.PluginID, plan.Subject.Version, plan.Subject.Digest = h.Name, r.Version, h.Name, r.Version, r.Digest
 		}
-		for _, launch := range slices.Sorted(maps.Keys(r.Floats)) {
-			if plan.Operation != OpUnhold && plan.Operation != OpSkip {
-				plan.Unheld = append(plan.Unheld, evidence.PlanNote{Code: "launch-not-held", Host: h.Host, Path: h.Name, Detail: "its launch of " + launch + " can still move: " + r.Floats[launch]})
+		for _, what := range slices.Sorted(maps.Keys(r.Floats)) {
+			if plan.Operation == OpHold || plan.Operation != OpSkip && (h.Current == nil || h.Current.Floats[what] == "") {
+				plan.Unheld = append(plan.Unheld, evidence.PlanNote{Code: "launch-not-held", Host: h.Host, Path: h.Name, Detail: what + " can still change, as " + r.Floats[what]})
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package hold
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -20,8 +19,6 @@ type market struct {
 	site
 	Name   string         `json:"name"`
 	Source source.Address `json:"source"`
-	// Repository is set if Claude Code knows it as OWNER/NAME, and so picks between SSH and HTTPS itself.
-	Repository string `json:"repository,omitempty"`
 	// Listing is the real marketplace's list of plugins, as it was last fetched.
 	Listing json.RawMessage `json:"listing"`
 	// Records is the folder of Claude Code's records. Reserved is set for a name that it takes from its own repository alone.
@@ -126,10 +123,8 @@ func (m *market) catalogue(holds []*hold) []byte {
 
 // remote returns an entry's source for a folder of the real marketplace.
 func (m *market) remote(root string) map[string]string {
-	from := map[string]string{"source": "git-subdir", "url": cmp.Or(m.Repository, m.Source.Location), "path": root, "ref": m.Source.Ref}
-	if root == "." && m.Repository != "" {
-		from = map[string]string{"source": "github", "repo": m.Repository, "ref": m.Source.Ref}
-	} else if root == "." {
+	from := map[string]string{"source": "git-subdir", "url": m.Source.Location, "path": root, "ref": m.Source.Ref}
+	if root == "." {
 		from["source"], from["path"] = "url", ""
 	}
 	maps.DeleteFunc(from, func(_, value string) bool { return value == "" })

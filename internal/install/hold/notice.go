@@ -12,6 +12,7 @@ import (
 	"github.com/waybill-dev/waybill/internal/base/atomicfile"
 	"github.com/waybill-dev/waybill/internal/base/redact"
 	"github.com/waybill-dev/waybill/internal/host/settings"
+	"github.com/waybill-dev/waybill/internal/install"
 	"github.com/waybill-dev/waybill/internal/install/installed"
 )
 
@@ -31,7 +32,7 @@ func writeNotice(names []string) error {
 		return nil
 	}
 	waits := map[bool]string{true: "an update is", false: "updates are"}[len(names) == 1]
-	data, _ := json.Marshal(map[string]string{"systemMessage": redact.Plain("waybill: " + waits + " waiting for " + listed(names, 4) + `. Run "waybill review".`)})
+	data, _ := json.Marshal(map[string]string{"systemMessage": redact.Plain("waybill: " + waits + " waiting for " + install.Listed(names, 4) + `. Run "waybill review".`)})
 	return atomicfile.Write(file, append(data, '\n'), 0o600)
 }
 

@@ -97,7 +97,7 @@ type release struct {
 	// AtRoot is set for a plugin that is its marketplace's whole folder, and Found for one that was taken from the host as it was.
 	AtRoot bool `json:"atRoot,omitempty"`
 	Found  bool `json:"found,omitempty"`
-	// Trees are the launches that are held. Loose were held in the release before, and cannot be now. Floats says why, of each that is not.
+	// Trees are the launches that are held. Loose were held in the release before, and cannot be now. Floats names all that it starts and is not held, and says why.
 	Trees  []*snapshot.Tree  `json:"trees,omitempty"`
 	Loose  []*snapshot.Tree  `json:"loose,omitempty"`
 	Floats map[string]string `json:"floats,omitempty"`

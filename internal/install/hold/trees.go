@@ -20,6 +20,7 @@ import (
 	"github.com/waybill-dev/waybill/internal/base/snapshot"
 	"github.com/waybill-dev/waybill/internal/host"
 	"github.com/waybill-dev/waybill/internal/inspect"
+	"github.com/waybill-dev/waybill/internal/install/installed"
 	"github.com/waybill-dev/waybill/internal/source"
 )
 
@@ -29,32 +30,56 @@ type declared struct {
 	node *document.Node
 }
 
-// launchesIn returns an empty tree for each package that a version's declarations launch, and the servers that can be pointed at a copy.
-func launchesIn(ctx context.Context, h *hold, v *version) (trees []*snapshot.Tree, servers []declared) {
+// starts is what a version's declarations start.
+type starts struct {
+	// trees holds an empty one for each package that they launch, and servers those that can be pointed at a copy.
+	trees   []*snapshot.Tree
+	servers []declared
+	// others says of each further server that can change by itself why it cannot be held.
+	others map[string]string
+}
+
+var (
+	errRemote    = errors.New("it runs on someone else's machine")
+	errElsewhere = errors.New("it is not a package that your own registry gives")
+)
+
+func startsOf(ctx context.Context, h *hold, v *version) starts {
 	subject, root := v.subject(h, v.needsEntry())
 	packages, _ := host.Discover(ctx, subject, h.readers())
 	packages = slices.DeleteFunc(packages, func(p *host.Package) bool { return p.Root != root })
+	var servers []*host.Component
 	for _, pkg := range packages {
 		pkg.Components = slices.DeleteFunc(pkg.Components, func(c *host.Component) bool { return c.InClone || c.Loads == evidence.LoadsNo })
-		for _, c := range pkg.Components {
-			file := subject.Get(c.At.Path)
-			if l, err := parseLaunch(argvOf(c.Declaration)); err == nil && strings.HasSuffix(c.Kind, "-server") && file != nil && file.Type == snapshot.File &&
-				snapshot.Within(c.At.Path, root) && !slices.Contains(keyOf(c.Declaration), "") {
-				servers = append(servers, declared{l, c.Declaration})
-			}
+		servers = append(servers, slices.DeleteFunc(slices.Clone(pkg.Components), func(c *host.Component) bool { return !strings.HasSuffix(c.Kind, "-server") })...)
+	}
+	s := starts{trees: inspect.LaunchesOf(ctx, subject, packages), others: map[string]string{}}
+	for _, c := range servers {
+		l, err := parseLaunch(argvOf(c.Declaration))
+		file, name := subject.Get(c.At.Path), "its server "+c.Name
+		switch {
+		case c.Declaration.Get("url") != nil:
+			s.others[name] = errRemote.Error()
+		case err != nil && installed.Launches(c.Declaration):
+			s.others[name] = err.Error()
+		case err != nil:
+		case !slices.ContainsFunc(s.trees, func(tree *snapshot.Tree) bool { return tree.Launch == l.spec }):
+			s.others[name] = errElsewhere.Error()
+		case file != nil && file.Type == snapshot.File && snapshot.Within(c.At.Path, root) && !slices.Contains(keyOf(c.Declaration), ""):
+			s.servers = append(s.servers, declared{l, c.Declaration})
 		}
 	}
-	return inspect.LaunchesOf(ctx, subject, packages), servers
+	return s
 }
 
 // resolve gives a version the packages that it would launch now, and its digest. One that was found gets those that last ran.
 func (hs *Holds) resolve(ctx context.Context, h *hold, v *version) error {
-	trees, servers := launchesIn(ctx, h, v)
+	starts := startsOf(ctx, h, v)
 	subject, _ := v.subject(h, v.needsEntry())
-	v.Trees, v.Loose, v.Floats = nil, nil, map[string]string{}
+	v.Trees, v.Loose, v.Floats = nil, nil, starts.others
 	parts := []string{v.Content}
-	for _, tree := range trees {
-		kept := h.Current.tree(tree.Launch)
+	for _, tree := range starts.trees {
+		kept, name := h.Current.tree(tree.Launch), launchName(tree)
 		if v.Found && kept != nil {
 			tree = kept.Listed()
 		} else if !v.Found || !hs.lastRun(ctx, tree) {
@@ -63,15 +88,15 @@ func (hs *Holds) resolve(ctx context.Context, h *hold, v *version) error {
 		script := slices.IndexFunc(tree.Packages, func(p *snapshot.Fetched) bool { return p.HasScript && !p.Optional })
 		switch {
 		case !v.Found && tree.Unread != "" && (kept != nil || tree.RegistryFailed):
-			return fmt.Errorf("%s cannot be resolved: %s", tree.Launch, tree.Why())
-		case !slices.ContainsFunc(servers, func(s declared) bool { return s.spec == tree.Launch }):
-			v.Floats[tree.Launch] = "it is not the plain command of a server"
+			return fmt.Errorf("what it launches cannot be resolved: %s", tree.Why())
+		case !slices.ContainsFunc(starts.servers, func(s declared) bool { return s.spec == tree.Launch }):
+			v.Floats[name] = "it is not the plain command of a server"
 		case tree.Unread != "":
-			v.Floats[tree.Launch] = tree.Why()
+			v.Floats[name] = "it cannot be resolved: " + tree.Why()
 		case script >= 0:
-			v.Floats[tree.Launch] = "the package " + tree.Packages[script].Name + " has an install script, which waybill does not run"
+			v.Floats[name] = "the package " + tree.Packages[script].Name + " has an install script, which waybill does not run"
 		}
-		if v.Floats[tree.Launch] == "" {
+		if v.Floats[name] == "" {
 			v.Trees, parts = append(v.Trees, tree.Listed()), append(parts, tree.Pins())
 		} else if kept != nil {
 			v.Loose, parts = append(v.Loose, tree.Listed()), append(parts, tree.Pins())
@@ -83,6 +108,8 @@ func (hs *Holds) resolve(ctx context.Context, h *hold, v *version) error {
 	}
 	return ctx.Err()
 }
+
+func launchName(tree *snapshot.Tree) string { return "its launch of " + tree.Launch }
 
 // tree returns a launch that the release holds, or nil.
 func (r *release) tree(launch string) *snapshot.Tree {

@@ -79,7 +79,7 @@ func (j *Job) update(ctx context.Context, t Target, skipped string) (*install.Op
 func (j *Job) unchanged(operation string, h *hold, why string) *install.Operation {
 	op := j.user.Custom(operation, nil)
 	describe(op.Plan, map[*hold]*release{h: h.Current})
-	op.Plan.Outcome, op.Plan.Unheld = install.Unchanged, nil
+	op.Plan.Outcome = install.Unchanged
 	if why != "" {
 		op.Plan.Blockers = append(op.Plan.Blockers, evidence.PlanNote{Code: "still-waiting", Host: h.Host, Detail: why})
 	}
@@ -120,14 +120,17 @@ func (j *Job) step(ctx context.Context, operation string, h *hold, current, next
 	plan := op.Plan
 	describe(plan, map[*hold]*release{h: &copied.release})
 	op.Measure(cmp.Or(copied.plugin, copied.launched))
-	report, inventory, err := j.compareVersions(ctx, h, current, next, review.Options{Options: inspect.Options{Excerpts: j.user.Excerpts}, Patch: j.user.Patch})
+	report, old, inventory, err := j.compareVersions(ctx, h, current, next, review.Options{Options: inspect.Options{Excerpts: j.user.Excerpts}, Patch: j.user.Patch})
 	if err != nil {
 		return nil, err
 	}
 	if plan.Impact = impact.Assess(impact.Input{Plan: plan, Inventory: inventory}); h.Current != nil {
 		plan.Review = report
 	}
-	plan.Impact.Choices.Items = slices.DeleteFunc(plan.Impact.Choices.Items, func(n evidence.PlanNote) bool { return n.Code == "dependencies-not-installed" })
+	settled := impact.Assess(impact.Input{Plan: plan, Inventory: old}).Choices.Items
+	plan.Impact.Choices.Items = slices.DeleteFunc(plan.Impact.Choices.Items, func(n evidence.PlanNote) bool {
+		return n.Code == "dependencies-not-installed" || slices.ContainsFunc(settled, func(was evidence.PlanNote) bool { return was.Detail == n.Detail })
+	})
 	plan.Blockers = append(plan.Blockers, j.user.Rules().Check(&plan.Impact)...)
 	for _, spellings := range j.sourcesOf(h, next) {
 		if err := j.user.Rules().CheckSource(spellings); err != nil {

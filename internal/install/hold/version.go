@@ -18,10 +18,8 @@ import (
 	"github.com/waybill-dev/waybill/internal/formats/lockfile"
 	"github.com/waybill-dev/waybill/internal/host"
 	"github.com/waybill-dev/waybill/internal/host/places"
-	"github.com/waybill-dev/waybill/internal/inspect"
 	"github.com/waybill-dev/waybill/internal/install"
 	"github.com/waybill-dev/waybill/internal/install/installed"
-	"github.com/waybill-dev/waybill/internal/review"
 	"github.com/waybill-dev/waybill/internal/source"
 )
 
@@ -61,7 +59,7 @@ func (hs *Holds) latest(ctx context.Context, h *hold) (v *version, err error) {
 			return nil, errors.New("its marketplace gives it a source of a kind that waybill does not fetch")
 		}
 	}
-	if err := hs.fetch(ctx, v); err != nil {
+	if err := hs.fetch(ctx, h, v); err != nil {
 		return nil, err
 	}
 	v.Version = cmp.Or(folderName(host.ReadRoot(v.files, h.Host).Version), map[string]string{codex: "local"}[h.Host], folderName(entry.Get("version").Str()), v.Source.Ref[:min(12, len(v.Source.Ref))])
@@ -85,10 +83,11 @@ func (hs *Holds) listingOf(ctx context.Context, m *market) (json.RawMessage, err
 }
 
 // fetch gives a plugin its files, and pins its source.
-func (hs *Holds) fetch(ctx context.Context, v *version) error {
+func (hs *Holds) fetch(ctx context.Context, h *hold, v *version) error {
 	snap, root, err := hs.Fetch(ctx, v.Source, v.Root)
 	if err == nil {
-		v.files, err = install.Alone(snap, root)
+		// Codex copies no links.
+		v.files, err = install.Alone(snap, root, h.Host != codex)
 	}
 	if err != nil {
 		return err
@@ -108,7 +107,7 @@ func (hs *Holds) again(ctx context.Context, h *hold, r *release) (*version, erro
 		return v, nil
 	} else if r.Source.Ref == "" {
 		return nil, errors.New("the host kept no record of where it came from")
-	} else if err := hs.fetch(ctx, v); err != nil {
+	} else if err := hs.fetch(ctx, h, v); err != nil {
 		return nil, err
 	} else if v.Content != r.Content && !r.Found {
 		return nil, errors.New("its source now gives other bytes for the same release")
@@ -165,55 +164,6 @@ func (r *release) isUnlisted(h *hold, entry *document.Node, p string) bool {
 		!slices.ContainsFunc(entry.Get("skills").Strings(), func(listed string) bool { return snapshot.Within(p, path.Clean(listed)) })
 }
 
-// needsEntry reports whether a plugin can be read rightly only as its marketplace lists it.
-func (v *version) needsEntry() bool {
-	return v.Entry != nil && (v.additions() != "" || v.files.File(".claude-plugin/plugin.json") == nil)
-}
-
-// subject returns what is read of a version, and the plugin's folder in that.
-func (v *version) subject(h *hold, withEntry bool) (subject *snapshot.Snapshot, root string) {
-	placed, entry := map[string]*snapshot.Entry{}, parse(v.Entry)
-	if root = "."; withEntry {
-		root = h.Name
-		listed := fields(entry)
-		listed["source"] = "./" + root
-		data, _ := json.MarshalIndent(map[string]any{"name": h.Market, "owner": map[string]string{"name": h.Market}, "plugins": []any{listed}}, "", "  ")
-		placed[listFiles[h.Host][0]] = snapshot.NewFile(listFiles[h.Host][0], data)
-	}
-	for _, e := range v.files.Entries() {
-		if !v.isUnlisted(h, entry, e.Path) {
-			placed[path.Join(root, e.Path)] = e
-		}
-	}
-	subject = snapshot.Compose(placed, nil, snapshot.Limits{})
-	subject.Name = h.Name
-	return subject, root
-}
-
-func (h *hold) readers() []string {
-	if h.isPlugin() {
-		return []string{h.Host, "npm"}
-	}
-	return []string{claude, "npm"}
-}
-
-// beside returns a stored version without what the host or a package manager added to it, unless the other ships that itself.
-func (v *version) beside(other *version) *version {
-	made, placed := installed.HostMade(), entriesOf(v.files)
-	rootOf := compare.DependencyRoots(func(p string) []byte {
-		data, _ := v.files.File(p).Bytes()
-		return data
-	}, v.files.IsFolder)
-	maps.DeleteFunc(placed, func(p string, _ *snapshot.Entry) bool {
-		root := rootOf(p)
-		if root == p && len(other.files.Entries()) == 0 {
-			return false // a lockfile, and no sign that it was not shipped
-		}
-		return made.MayAdd(p) && other.files.Get(p) == nil || root != "" && !other.files.Resolve(root).Exists()
-	})
-	return &version{release: v.release, files: snapshot.Compose(placed, nil, snapshot.Limits{})}
-}
-
 // hasSameFiles reports whether a later version is this one, what they launch aside.
 func (v *version) hasSameFiles(next *version) bool {
 	if v.Content == next.Content || !v.Found || v.additions() != next.additions() {
@@ -231,28 +181,6 @@ func (v *version) hasSameLaunches(next *version) bool {
 	return !slices.ContainsFunc(v.Trees, func(tree *snapshot.Tree) bool {
 		return next.tree(tree.Launch) == nil || next.tree(tree.Launch).Pins() != tree.Pins()
 	})
-}
-
-// compareVersions reviews the step from one version to another, each with the packages that it is held at.
-func (hs *Holds) compareVersions(ctx context.Context, h *hold, before, after *version, options review.Options) (*evidence.Review, *inspect.Inventory, error) {
-	withEntry := after.needsEntry() || before.needsEntry()
-	read := func(v *version) *snapshot.Snapshot {
-		subject, _ := v.subject(h, withEntry && v.Entry != nil)
-		if subject.Origin = v.origin(h); len(v.Trees)+len(v.Loose) == 0 {
-			return subject
-		}
-		return subject.WithTrees(hs.filled(ctx, slices.Concat(v.Trees, v.Loose)))
-	}
-	options.Hosts, options.Fetcher = h.readers(), hs.fetcher
-	old, current, err := inspect.TakePair(ctx, read(before.beside(after)), read(after), options.Options)
-	if err != nil {
-		return nil, nil, err
-	}
-	report, err := review.Inventories(ctx, old, current, options.Patch)
-	if err == nil && !h.isPlugin() {
-		installed.Relocate(report, hs.Shown(h.File.abs()))
-	}
-	return report, current, err
 }
 
 // origin says where a release came from, as a report can hold it.

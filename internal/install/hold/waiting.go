@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -103,11 +102,4 @@ func (hs *Holds) remember(ctx context.Context, wasShown func(*hold) bool) error 
 		}
 	}
 	return cmp.Or(atomicfile.Write(file, data, 0o600), writeNotice(slices.Compact(slices.Sorted(slices.Values(names)))))
-}
-
-func listed(names []string, most int) string {
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
 }

@@ -95,8 +95,8 @@ func (it *Item) HostKey() string { return it.key }
 func (it *Item) Declared() (file string, server *document.Node) { return it.file, it.server }
 
 // Launches reports whether a server fetches a package or an image that can change as it starts.
-func (it *Item) Launches() bool {
-	a, floats := launched(append(it.server.Get("command").Strings(), it.server.Get("args").Strings()...))
+func Launches(server *document.Node) bool {
+	a, floats := launched(append(server.Get("command").Strings(), server.Get("args").Strings()...))
 	return floats || a.Location != ""
 }
 
