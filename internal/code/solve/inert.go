@@ -33,8 +33,7 @@ func (s *solver) skips(f *atom, c *call) bool {
 	}
 	skips := !s.summaryOf(f.fn).usesThis || s.areInert(c.this, 0)
 	c.eachArgument(func(v *set) {
-		// A caller that is not followed has only unknowns to give.
-		skips = skips && (c.isEscape || s.carried(v) == 0 && !isPrecious(v) && s.areInert(v.where(func(a *atom) bool { return !a.is(formFunction) }), 0))
+		skips = skips && s.carried(v) == 0 && !isPrecious(v) && s.areInert(v.where(func(a *atom) bool { return !a.is(formFunction) }), 0)
 	})
 	return skips
 }
@@ -46,7 +45,7 @@ func (s *solver) isWasteful(f *atom, c *call) bool {
 		return false
 	}
 	isPlain := !slices.ContainsFunc(f.fn.Captures(f.outer.module.Module), func(c ir.Capture) bool { return isPrecious(f.outer.cell(c.Cell).value) })
-	c.eachArgument(func(v *set) { isPlain = isPlain && v.from() == 0 && !isPrecious(v) })
+	c.eachArgument(func(v *set) { isPlain = isPlain && v.from() == 0 && !isPrecious(v) && !hasLibrary(v) })
 	return isPlain
 }
 
@@ -91,7 +90,7 @@ func (s *solver) isInert(a *atom, depth int) bool {
 	case formEnvironment, formLoaded, formURL:
 		isInert = false
 	case formLibrary:
-		isInert = a.handle == nil && !s.leadsToEffect(a.name)
+		isInert = a.handle == nil && !strings.HasPrefix(a.name, hostType) && !s.leadsToEffect(a.name)
 	case formFunction:
 		isInert = !s.namesEffect(a.fn, a.outer.module) && !slices.ContainsFunc(a.fn.Captures(a.outer.module.Module), func(c ir.Capture) bool {
 			held := a.outer.cell(c.Cell).value
