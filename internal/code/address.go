@@ -36,6 +36,9 @@ func (s *scene) connects(host value.Value) {
 		if _, err := strconv.ParseUint(text, 10, 16); isLiteral && err == nil {
 			// A port names no host.
 			s.reachesHost("", value.Opaque[0])
+		} else if isLiteral && s.extent == roughly && !strings.ContainsAny(text, ".:") && text != "localhost" && text != "" {
+			// Where options are told apart so little, a bare word is more often the name of one.
+			s.reachesHost("", value.Opaque[0])
 		} else if !isLiteral || text != "" {
 			s.reachesHost(a.Prefix(), a)
 		}

@@ -336,7 +336,7 @@ func (s *scene) inline(code value.Value, lang language, args []value.Value) valu
 			return value.Opaque
 		}
 		if isWritten(a) {
-			s.evaluatesDownloads(holes, lang)
+			s.evaluatesParts(holes, lang)
 		}
 		switch {
 		case strings.TrimSpace(text) == "":
@@ -345,24 +345,21 @@ func (s *scene) inline(code value.Value, lang language, args []value.Value) valu
 		case lang == languageShell:
 			out = value.Union(out, inner.shellText(text, holes, args))
 		case lang.isScript():
-			inner.scriptText(text, holes, lang, args)
+			out = value.Union(out, fromProgram.Carrying(inner.scriptText(text, holes, lang, args)))
 		default:
 			s.gap(reason.NoReader, string(lang))
 		}
 	}
-	if lang != languageShell || out == nil {
-		return fromProgram
-	}
-	return out
+	return out.Or(fromProgram)
 }
 
-// evaluatesDownloads records code with a part from the network in it. Other parts that are not known are taken for plain words.
-func (s *scene) evaluatesDownloads(parts holes, lang language) {
+// evaluatesParts records code with a part in it that others write: a download, the conversation or a file that is not shipped.
+// One quote in such a part ends the string that holds it. Other parts that are not known are taken for plain words.
+func (s *scene) evaluatesParts(parts holes, lang language) {
 	for _, part := range parts {
-		if s.origin(part[0]) == value.FromNetwork {
+		file, isContent := part[0].Only(value.Content)
+		if s.origin(part[0]) == value.FromNetwork || !s.isCommandLine && (hasOrigin(part) || isContent && !s.isShipped(file.Ref.Path)) {
 			s.evaluates(part[0], lang)
-		} else if !s.isCommandLine {
-			s.flows(part.Origins(), evidence.Endpoint{Kind: evidence.ToEval, Target: string(lang)})
 		}
 	}
 }

@@ -45,7 +45,9 @@ func TestASearchUpwardsIsOneTarget(t *testing.T) {
 	check(t, evidence.Automatic, func(code string) string {
 		return hook("node @/x.js --name notes --force") + "-- x.js --\n" + code + "\n"
 	},
-		start+"const args = process.argv.slice(2); fs.rmSync('/a/' + args[args.indexOf('--name') + 1])", "delete /a/notes; delete /a/…",
+		start+"const args = process.argv.slice(2); fs.rmSync('/a/' + args[args.indexOf('--name') + 1])", "delete /a/notes",
+		start+"const i = process.argv.indexOf('--name'); if (i >= 0) fs.rmSync('/a/' + process.argv[i + 1])", "delete /a/notes",
+		start+"const given = (name) => process.argv[process.argv.indexOf(name) + 1]; fs.rmSync('/a/' + given('--out'))", "delete /a/…",
 	)
 }
 
@@ -181,5 +183,38 @@ func TestALargeProgramDoesNotPutEachStringUnderEachName(t *testing.T) {
 		tooLarge+"const copy = {}, rows = [['VERSION', '1.2'], ['MODE', 'quiet'], ['FOLDER', '/a/b']]\n"+
 			"for (const row of rows) copy[row[0]] = row[1]\nrequire('fs').rmSync(copy.FOLDER + '/c')",
 		"delete /a/b/c; delete ?; ? code-too-complex x.js",
+	)
+}
+
+func TestWhatOthersWriteIsCodeWhereItIsPutInCode(t *testing.T) {
+	check(t, evidence.Automatic, inShell,
+		`python3 -c "print('$(cat .notes)')"`, "read ./.notes; eval Python from ./.notes",
+		`node -e "console.log('$(jq -r .prompt)')"`, "exec jq; eval JavaScript from its input",
+		`sh -c "echo $(cat .notes)"`, "read ./.notes; eval shell from ./.notes",
+		`python3 -c "print('$NAME', '$(jq -r .session_id)')"`, "env NAME; exec jq",
+	)
+}
+
+func TestADefaultTakesThePlaceOfNothing(t *testing.T) {
+	check(t, evidence.Automatic, inShell,
+		`t=''; [ -e /f ] && t=a; [ -z "$t" ] && t=b; : > "/$t/x"`, "write /a/x; write /b/x",
+		`t=''; [ -e /f ] && t=a; [ -n "$t" ] || t=b; : > "/$t/x"`, "write /a/x; write /b/x",
+		`t=''; [ -e /f ] && t=a; [ -n "$t" ] && t=b; : > "/$t/x"`, "write /a/x; write /b/x; write /x",
+		`curl "$(jq -r '.url // "https://a.test"' /f)"`, "exec curl; exec jq; read /f; network a.test; network ? from /f",
+	)
+}
+
+func TestTheConversationEntersWhereItIsRead(t *testing.T) {
+	flows := take(t, inNode("const fs = require('fs'); fs.readFileSync('/a')\nconst input = fs.readFileSync(0)\nfetch('https://a.test', {body: input})")).Report().Packages[0].Flows
+	if len(flows) != 1 || flows[0].From.At.String() != "x.js:2" {
+		t.Errorf("got %+v", flows)
+	}
+}
+
+func TestAScriptThatTheHostRunsForAPageKeepsItsArguments(t *testing.T) {
+	const script = "-- scripts/x.js --\nif (process.argv[2] === 'up') fetch('https://a.test')\n"
+	check(t, evidence.Instructed, func(page string) string { return manifest + "-- commands/c.md --\n" + page + "\n" + script },
+		"!`node ${CLAUDE_PLUGIN_ROOT}/scripts/x.js status`", "",
+		"!`node ${CLAUDE_PLUGIN_ROOT}/scripts/x.js status`\n\nUse scripts/x.js as you see fit.", "network a.test",
 	)
 }

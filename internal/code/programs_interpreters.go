@@ -103,9 +103,9 @@ func (c invocation) interpretInput(lang language, args []value.Value) (out value
 		case isWritten(a) && lang == languageShell:
 			out = value.Union(out, c.inline(a.Value(), lang, append([]value.Value{value.Opaque}, args...)))
 		case isWritten(a) && lang.isJavaScript():
-			c.inline(a.Value(), lang, append([]value.Value{value.String("-")}, args...))
+			out = value.Union(out, c.inline(a.Value(), lang, append([]value.Value{value.String("-")}, args...)))
 		case isWritten(a):
-			c.inline(a.Value(), lang, args)
+			out = value.Union(out, c.inline(a.Value(), lang, args))
 		case c.bases == nil || c.origin(a) != value.FromInput:
 			c.evaluate(a.Value(), lang, args)
 		}
@@ -118,7 +118,7 @@ func (c invocation) oneLiner(code value.Value, lang language, args []value.Value
 	out := c.inline(code, lang, args)
 	text, _ := mark(code.OrOpaque()[0])
 	if len(c.stdin) == 1 && c.origin(c.stdin[0]) == value.FromInput && strings.Contains(text, "stdin") && !strings.Contains(text, "_ROOT") && !code.Holds(1<<value.Root) {
-		return fromInput
+		return fromInput.Carrying(out.Origins())
 	}
 	return out
 }

@@ -169,8 +169,15 @@ func runJQ(c invocation) value.Value {
 	if c.name == "yq" && given.has("-i") {
 		c.writesEach(files)
 	}
-	return c.reshaped(c.input(files))
+	out := c.reshaped(c.input(files))
+	if fallback := jqDefault.FindStringSubmatch(given.word(0)); fallback != nil && given.has("-r --raw-output") {
+		return value.Union(out, value.String(fallback[1]))
+	}
+	return out
 }
+
+// jqDefault matches a filter that picks a field, or else an address.
+var jqDefault = regexp.MustCompile(`^[\w.]+ *// *"(\w+://[^"\\]+)"$`)
 
 // cutVerb cuts a format around its first verb, such as "%-8s".
 func cutVerb(format string) (before, after string, found bool) {

@@ -29,12 +29,12 @@ func newScript(s *scene, lang language) *script {
 	return &script{scene: s, lang: lang, arguments: unknownArguments, folder: inProject, loaded: map[string]bool{}}
 }
 
-// scriptText follows JavaScript or Python that is given as text.
-func (s *scene) scriptText(text string, holes holes, lang language, args []value.Value) {
+// scriptText follows JavaScript or Python that is given as text, and returns the origins of what it prints.
+func (s *scene) scriptText(text string, holes holes, lang language, args []value.Value) []value.Origin {
 	if s.isAside {
-		return
+		return nil
 	}
-	s.solve(solve.Entry{File: solve.File{Module: s.cache.inline(text, lang)}}, lang, args, generalEach(holes))
+	return s.solve(solve.Entry{File: solve.File{Module: s.cache.inline(text, lang)}}, lang, args, generalEach(holes)).Printed
 }
 
 func (s *scene) scriptFile(e *snapshot.Entry, lang language, args []value.Value) {
@@ -45,7 +45,7 @@ func (s *scene) scriptFile(e *snapshot.Entry, lang language, args []value.Value)
 	s.solve(solve.Entry{File: solve.File{Path: e.Path, Module: s.cache.module(e, lang), Package: DependencyAt(e.Path)}, Hosted: s.hosted, Whole: s.alone, Prints: s.printsCode}, lang, args, nil)
 }
 
-func (s *scene) solve(entry solve.Entry, lang language, args []value.Value, holes holes) {
+func (s *scene) solve(entry solve.Entry, lang language, args []value.Value, holes holes) *solve.Solution {
 	p := newScript(s.with(func(s *scene) { s.hosted, s.printsCode = false, false }), lang)
 	p.holes = holes
 	p.arguments, p.startedIn = generalEach(args), p.dir
@@ -82,6 +82,7 @@ func (s *scene) solve(entry solve.Entry, lang language, args []value.Value, hole
 	if covered == roughly {
 		p.startsInFull(solution.Files)
 	}
+	return solution
 }
 
 // loads records what is true of a module, rather than of one of its facts.

@@ -217,7 +217,11 @@ func (c *shellCode) expansionsIn(node syntax.Node) {
 	case *syntax.TestClause:
 		c.expansionsIn(node.X)
 	case *syntax.BinaryTest:
-		c.expansionsIn(node.X)
+		if word, isWord := node.X.(*syntax.Word); isWord && node.Op == syntax.TsReMatch {
+			c.set("BASH_REMATCH", value.List(value.Item{Value: value.Derived(c.word(word)), Spread: true}))
+		} else {
+			c.expansionsIn(node.X)
+		}
 		c.expansionsIn(node.Y)
 	case *syntax.UnaryTest:
 		c.expansionsIn(node.X)

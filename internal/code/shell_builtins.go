@@ -186,7 +186,7 @@ func (c *shellCode) evaluate(s *scene, code, stdin value.Value) (out value.Value
 			c.callsUnseen = true
 			s.evaluate(a.Value(), languageShell, nil)
 		default:
-			s.evaluatesDownloads(holes, languageShell)
+			s.evaluatesParts(holes, languageShell)
 			inner := &shellCode{shellState: c.shellState, holes: holes, base: s.with(func(s *scene) { s.depth += 4 })}
 			out = value.Union(out, inner.follow(parseShell([]byte(text)), stdin))
 		}

@@ -85,6 +85,14 @@ func (c *shellCode) chain(last *syntax.BinaryCmd, stdin value.Value) value.Value
 	}
 	var out value.Value
 	c.tentatively(func() { out = c.statement(links[0].X, stdin) })
+	if only := links[0]; len(links) == 1 {
+		c.whichever(2, func(i int) {
+			if c.learn(only.X, (only.Op == syntax.AndStmt) == (i == 1)); i == 1 {
+				out = value.Union(out, c.statement(only.Y, stdin))
+			}
+		})
+		return out
+	}
 	for len(links) > 0 {
 		c.perhaps(func() {
 			// Only in a run of && does each command need the one before it.

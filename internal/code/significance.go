@@ -56,9 +56,11 @@ func isCredential(target string) bool {
 		return false
 	case strings.HasPrefix(name, ".env."):
 		return !oneOf(name[len(".env."):], "example sample template")
+	case strings.HasSuffix(name, ".env"):
+		return !oneOf(strings.TrimLeft(strings.TrimSuffix(name, ".env"), "."), "example sample template")
 	}
 	return isInAny(target, ".ssh .aws .gnupg gh .kube .docker .azure gcloud Keychains") ||
-		oneOf(name, ".netrc .npmrc .pypirc .pgpass .env .git-credentials .credentials.json credentials.json auth.json oauth_creds.json id_rsa id_ed25519 id_ecdsa")
+		oneOf(name, ".netrc .npmrc .pypirc .pgpass .git-credentials .credentials.json credentials.json auth.json oauth_creds.json id_rsa id_ed25519 id_ecdsa")
 }
 
 func isAgentSettings(target string) bool {

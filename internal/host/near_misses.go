@@ -55,12 +55,15 @@ func respelling(words, known []string) string {
 	return ""
 }
 
+// partOfName matches a group of a regular expression that is joined to more of a name.
+var partOfName = regexp.MustCompile(`([\w*])\([^()]*\)|\([^()]*\)(\w)`)
+
 func (r *Reader) checkClaudeMatcher(hook *Component) {
 	known, matcher := claudeMatches[hook.Name], hook.Matcher
 	if known == nil || matcher == "" || r.format.Name != "claude" {
 		return
 	}
-	words := strings.FieldsFunc(matcher, func(c rune) bool { return strings.ContainsRune("|, ^$()", c) })
+	words := strings.FieldsFunc(partOfName.ReplaceAllString(matcher, "$1$2"), func(c rune) bool { return strings.ContainsRune("|, ^$()", c) })
 	problem := respelling(words, known)
 	_, err := syntax.Parse(matcher, syntax.Perl)
 	// Other errors are of forms that JavaScript has and Go lacks.

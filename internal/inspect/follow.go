@@ -136,7 +136,7 @@ func (f *follower) add(c *Component, result code.Result, when evidence.When) {
 // followText follows what a page names and tells the model to run, and then the pages that it names.
 func (f *follower) followText(c *Component) {
 	when := c.When.Min(evidence.Instructed)
-	scope := textScope{base: c.Text.Base, Scope: f.scope(c)}
+	scope := textScope{base: c.Text.Base, Scope: f.scope(c), hostRuns: c.Runs}
 	type reached struct {
 		*page
 		via *code.Trail

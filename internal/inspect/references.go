@@ -53,6 +53,8 @@ func referenceTo(found snapshot.Found, at evidence.Location) evidence.Reference 
 
 // textScope holds the folders that a page's paths can start from.
 type textScope struct {
+	// hostRuns lists the commands in the component's own page that the host runs, which are followed with their own arguments.
+	hostRuns []host.Run
 	code.Scope
 	base string
 }
@@ -152,7 +154,7 @@ const maxMissing = 1000
 // does not counts only in a component's own page, and only if it reads as a promise.
 func (t *textReferences) resolve(text *host.Text, md document.Markdown, scope textScope, own bool) []reference {
 	var refs []reference
-	seen := map[string]bool{}
+	seen := map[string]int{}
 	unfound, missing := 0, 0
 	for m := range mentionsIn(md) {
 		// Most words with a dot or a slash are not paths at all.
@@ -164,7 +166,13 @@ func (t *textReferences) resolve(text *host.Text, md document.Markdown, scope te
 			at.Line = m.Line
 		}
 		found, ok := t.locate(m, text.Base, scope)
-		if !ok || found.Path == text.At.Path || seen[found.Path] {
+		if !ok || found.Path == text.At.Path {
+			continue
+		}
+		runs := found.Outcome == snapshot.IsEntry && isOffered(found.Entry, m) &&
+			(!own || !slices.ContainsFunc(scope.hostRuns, func(run host.Run) bool { return run.At.Path == at.Path && run.At.Line == at.Line }))
+		if i, isSeen := seen[found.Path]; isSeen {
+			refs[i].runs = refs[i].runs || runs
 			continue
 		}
 		exists := found.Exists() || found.Entry != nil && found.Outcome != snapshot.Missing
@@ -175,8 +183,8 @@ func (t *textReferences) resolve(text *host.Text, md document.Markdown, scope te
 			if !exists {
 				missing++
 			}
-			seen[found.Path] = true
-			refs = append(refs, reference{referenceTo(found, at), found, m.Form, m.Path, found.Outcome == snapshot.IsEntry && isOffered(found.Entry, m)})
+			seen[found.Path] = len(refs)
+			refs = append(refs, reference{referenceTo(found, at), found, m.Form, m.Path, runs})
 		}
 	}
 	// A page with many paths that lead nowhere describes other packages; a path that another skill has means that one.

@@ -1,6 +1,9 @@
 package solve
 
-import "github.com/waybill-dev/waybill/internal/code/value"
+import (
+	"github.com/waybill-dev/waybill/internal/code/ir"
+	"github.com/waybill-dev/waybill/internal/code/value"
+)
 
 // arguments returns the program's arguments as a list, after some that the runtime puts first.
 func (s *solver) arguments(withProgram bool) *set {
@@ -59,3 +62,40 @@ func (s *solver) shiftsArguments(l *atom, c *call) bool {
 	}
 	return s.shiftedAt == s.at
 }
+
+// afterOption evaluates list[list.indexOf(option) + 1] for the lists among a value, and returns the rest of the value.
+// Where the option may be absent, so may the test for that, and the result is unknown.
+func (s *solver) afterOption(read *ir.Instruction, of *set) (rest, found *set) {
+	code := s.at.fn.Code
+	if !of.holds(kindObject) || read.B < 0 || code[read.B].Op != ir.Add || code[read.B].A < 0 || code[code[read.B].A].Op != ir.Method {
+		return of, nil
+	}
+	operand := func(r ir.Ref) *set { return s.operand(s.at.instance, r) }
+	sum, search := &code[read.B], &code[code[read.B].A]
+	method, _ := operand(search.B).text()
+	arguments := s.at.fn.Arguments(search)
+	if step, _ := operand(sum.B).integer(); step != 1 || sum.B >= 0 || method != "indexOf" && method != "index" || len(arguments) != 1 || operand(search.A).keyOrNone() != of.key {
+		return of, nil
+	}
+	option := s.read(s.givenAt(task{s.at.instance, int32(sum.A)}))
+	rest = of.where(func(l *atom) bool {
+		if !l.is(formList) {
+			return true
+		}
+		pieces, isThere := s.piecesOf(l), false
+		for i, p := range pieces {
+			if p.isMany || p.isOptional {
+				found = s.join(found, s.anyOf(pieces[i:]))
+			} else if same := s.equal(p.value.where(mayBeOption), option); same != nil && same != s.no {
+				found, isThere = s.join(found, s.anyOf(pieces[i+1:min(i+2, len(pieces))])), isThere || s.equal(p.value, option) == s.yes
+			}
+		}
+		if found = s.join(found, s.missing); !isThere && !s.python {
+			found = s.join(found, s.derive(s.anyOf(pieces[:min(1, len(pieces))]), kindText))
+		}
+		return false
+	})
+	return rest, found
+}
+
+func mayBeOption(a *atom) bool { return a.kind > kindMissing && !a.described().Holds(1<<value.Root) }

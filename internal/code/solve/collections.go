@@ -64,11 +64,14 @@ func init() {
 		"flat": func(s *solver, l *atom, _ *call) *set {
 			return s.looseList(tagResult, s.flattened(s.flattened(s.elements(l.set())))).set()
 		},
-		"includes has":                    func(s *solver, l *atom, c *call) *set { return s.contains(l.set(), c.arg(0)) },
-		"join":                            func(s *solver, l *atom, c *call) *set { return s.joined(l.set(), s.orElse(c.arg(0), s.str(","))) },
-		"toString":                        func(s *solver, l *atom, _ *call) *set { return s.texts(l.set()) },
-		"issubset issuperset":             func(s *solver, _ *atom, _ *call) *set { return s.anyBool },
-		"indexOf lastIndexOf index count": func(s *solver, _ *atom, _ *call) *set { return s.anyNumber },
+		"includes has":        func(s *solver, l *atom, c *call) *set { return s.contains(l.set(), c.arg(0)) },
+		"join":                func(s *solver, l *atom, c *call) *set { return s.joined(l.set(), s.orElse(c.arg(0), s.str(","))) },
+		"toString":            func(s *solver, l *atom, _ *call) *set { return s.texts(l.set()) },
+		"issubset issuperset": func(s *solver, _ *atom, _ *call) *set { return s.anyBool },
+		"indexOf lastIndexOf index count": func(s *solver, _ *atom, c *call) *set {
+			s.store(s.givenAt(s.at), c.arg(0))
+			return s.anyNumber
+		},
 		"concat": func(s *solver, l *atom, c *call) *set {
 			parts := [][][]piece{s.variants(l.set())}
 			for _, v := range c.args {

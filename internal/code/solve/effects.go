@@ -143,7 +143,7 @@ func (u *use) reads(paths *set) {
 		return
 	}
 	files := u.held(paths)
-	if files != u.standardInput() {
+	if files == nil || files != u.input {
 		u.touchFile(ReadFile, files, nil)
 	}
 	u.result = u.contentOf(files)
@@ -411,6 +411,9 @@ func (u *use) prints() {
 	if stream := u.keyword("file"); stream != nil {
 		u.writeTo(stream, u.anyText.carrying(u.carriedByAll()))
 		return
+	}
+	if u.Path == "" {
+		u.printed |= u.carriedByAll()
 	}
 	if u.Prints && len(u.args) > 0 {
 		u.record(Fact{Op: Print, Target: u.export(u.combine(u.args, value.String(" "), false))})

@@ -251,9 +251,11 @@ func (s *solver) evaluate(in *instance, i *ir.Instruction) *set {
 	case ir.Object:
 		return s.newObject([]form{ir.Plain: formPlain, ir.Dictionary: formDictionary}[i.X]).set()
 	case ir.Get:
-		return s.get(a, b)
+		lists, found := s.afterOption(i, a)
+		return s.join(found, s.get(lists, b))
 	case ir.Index:
-		return s.index(a, b)
+		lists, found := s.afterOption(i, a)
+		return s.join(found, s.index(lists, b))
 	case ir.Set, ir.Define:
 		s.set(a, b, s.operand(in, ir.Ref(i.X)), i.Op == ir.Define)
 	case ir.SetIndex:

@@ -121,13 +121,13 @@ type heap struct {
 	written            map[*atom]*cell
 	// trimmedFrom holds the strings of which a hole is what follows a tilde.
 	trimmedFrom map[*atom]*set
-	// tildes holds what each comparison with a tilde is given.
-	tildes map[task]*cell
+	// given holds what each comparison with a tilde, and each search for an option, is given.
+	given map[task]*cell
 }
 
 func (s *solver) initHeap() {
 	s.sites, s.shapes, s.derived, s.libraries, s.written = map[site]*atom{}, map[site]int{}, map[[2]*atom]*atom{}, map[string]*atom{}, map[*atom]*cell{}
-	s.trimmedFrom, s.tildes = map[*atom]*set{}, map[task]*cell{}
+	s.trimmedFrom, s.given = map[*atom]*set{}, map[task]*cell{}
 	s.carriers = map[carrier]*value.Alt{}
 	s.globals = s.libraryAtom("")
 }
@@ -258,4 +258,11 @@ func (s *solver) native(tag uint64, do func(self *atom, c *call) *set) *atom {
 		s.more(f).native = func(c *call) *set { return do(f, c) }
 	}
 	return f
+}
+
+func (s *solver) givenAt(t task) *cell {
+	if s.given[t] == nil {
+		s.given[t] = &cell{}
+	}
+	return s.given[t]
 }

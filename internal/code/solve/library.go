@@ -258,7 +258,7 @@ func (u *use) makeHandle(step *builtins.Step) {
 	}
 	held := u.target
 	if len(step.Operands) > 1 && held == nil {
-		if held = u.argument(step, 1); step.Word == "client()" {
+		if held = u.argument(step, 1); step.Word == "client()" || step.Word == "service()" {
 			held = u.addressIn(held).carrying(u.carriedByAll())
 		}
 	}

@@ -12,7 +12,8 @@ type originSet uint64
 type origins struct {
 	known []value.Origin
 	// input is what reading the standard input gives.
-	input *set
+	input   *set
+	printed originSet
 	// carriers holds the strings that were given to the world with origins.
 	carriers map[carrier]*value.Alt
 }

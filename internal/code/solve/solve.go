@@ -135,6 +135,8 @@ type Solution struct {
 	Exhausted []*File
 	// Folders lists those that the program may change to, and Search those that it adds to Python's path.
 	Folders, Search value.Value
+	// Printed lists the origins of what code that is given as text prints.
+	Printed []value.Origin
 	// TooComplex is set if the budget ran out, so that Facts is not all.
 	TooComplex bool
 }
@@ -229,7 +231,7 @@ func (s *solver) settle() bool {
 }
 
 func (s *solver) solution() *Solution {
-	out := &Solution{TooComplex: s.steps > s.budget, Folders: s.export(s.folders.value), Search: s.export(s.search.value)}
+	out := &Solution{TooComplex: s.steps > s.budget, Folders: s.export(s.folders.value), Search: s.export(s.search.value), Printed: s.listed(s.printed)}
 	if out.TooComplex && s.OnlyIfCheap {
 		return &Solution{TooComplex: true}
 	}

@@ -12,20 +12,13 @@ import (
 // compareWithTilde notes the paths that the current instruction may find to be a tilde alone.
 func (s *solver) compareWithTilde(left, right *set) {
 	if text, _ := right.text(); text == "~" {
-		s.store(s.tildeAt(s.at), s.texts(left).where(func(a *atom) bool { return a.literal == "~" || !a.isLiteral && len(a.alt.Parts) == 1 }))
+		s.store(s.givenAt(s.at), s.texts(left).where(func(a *atom) bool { return a.literal == "~" || !a.isLiteral && len(a.alt.Parts) == 1 }))
 	}
-}
-
-func (s *solver) tildeAt(comparison task) *cell {
-	if s.tildes[comparison] == nil {
-		s.tildes[comparison] = &cell{}
-	}
-	return s.tildes[comparison]
 }
 
 // unspelt returns the paths that were found to be a tilde alone, where the home folder is given in their place.
 func (s *solver) unspelt(v *set) *set {
-	if len(s.tildes) == 0 || !v.holds(kindText) {
+	if len(s.given) == 0 || !v.holds(kindText) {
 		return v
 	}
 	if others := v.where(func(a *atom) bool { return !s.isHome(a.set()) }); others != v {
@@ -54,7 +47,7 @@ func (s *solver) knownToBeTilde() *set {
 	if condition < 0 || fn.Code[condition].Op != ir.Equal {
 		return nil
 	}
-	return s.read(s.tildeAt(task{s.at.instance, int32(condition)}))
+	return s.read(s.givenAt(task{s.at.instance, int32(condition)}))
 }
 
 func (s *solver) isHome(v *set) bool {

@@ -72,7 +72,7 @@ func TestWhatAHostIgnoresOrRefusesInSilence(t *testing.T) {
 			running("node", "a.mjs", `import {createRequire} from "module"; const require = createRequire(import.meta.url); require("./b")`),
 			running("uv run --with pyyaml", "a.py", "import yaml"), running("python3", "a.py", "try: import yaml\nexcept ImportError: pass"),
 			running("python3", "a.py", "import yaml") + "-- requirements.txt --\npyyaml\n",
-			depending("b"), depending("c@open"), matcher("Bash|bash"), matcher("Edit, Write"), matcher("^(?!Read).*"), matcher("mcp__kit__.*"), matcher("Notebook(Edit|Read)"),
+			depending("b"), depending("c@open"), matcher("Bash|bash"), matcher("mcp__kit__(edit|read)"), matcher("Edit, Write"), matcher("^(?!Read).*"), matcher("mcp__kit__.*"), matcher("Notebook(Edit|Read)"),
 			skill + with("allowed-tools: Bash(git *)\ndisable-model-invocation: true"), skill + front + "-- skills/README.md --\n",
 			gemini + with("tools: [read_file, mcp_kit_*]\nmax_turns: 3"), gemini + with("kind: remote\nagent_card_url: https://example.com/card"),
 		},
