@@ -28,7 +28,7 @@ func (f *Follower) Tools(scope Scope, paths []string) (offer Offer) {
 	w := &toolWorld{f.scene(&node{}, scope, evidence.Location{}), map[string]*tools.File{}}
 	var files []*tools.File
 	for _, path := range paths {
-		if e := f.snap.File(path); e != nil && f.Followed(e.Path) {
+		if e := f.snap.File(path); e != nil && w.files[e.Path] == nil && f.Followed(e.Path) {
 			files = append(files, w.file(e))
 		}
 	}
