@@ -76,6 +76,9 @@ func Secrets(text string) (values []string) {
 	return values
 }
 
+// startsDescription matches the start of a sentence that says what a parameter is, as in a docstring.
+var startsDescription = regexp.MustCompile(`^(The|An?|Optional|Unique) [A-Za-z]+\b`).MatchString
+
 // valuesIn yields the bounds of each value at a place, without its quotes.
 func valuesIn(text string, place *regexp.Regexp) iter.Seq2[int, int] {
 	return func(yield func(start, end int) bool) {
@@ -88,6 +91,9 @@ func valuesIn(text string, place *regexp.Regexp) iter.Seq2[int, int] {
 				continue // what follows is a message, or stands in for a value that is set
 			} else if operator != 0 {
 				start++
+			}
+			if start > 1 && text[start-2:start] == ": " && startsDescription(text[start:min(start+40, len(text))]) {
+				continue
 			}
 			if end-start > 1 && (text[start] == '"' || text[start] == '\'') && text[end-1] == text[start] {
 				start, end = start+1, end-1
