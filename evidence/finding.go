@@ -38,7 +38,7 @@ const (
 	TopicPersistence Topic = "persistence" // an agent's settings, shell start-up files and the like
 	TopicPermission  Topic = "permission"  // a wider grant, or a restriction lifted
 	TopicUnasked     Topic = "unasked"     // something new runs with no one asked
-	TopicReach       Topic = "reach"       // a new host, program, dependency or tool
+	TopicReach       Topic = "reach"       // a new host, program, dependency or tool, or another change in what it reaches
 	TopicUnread      Topic = "unread"      // new code that was not read
 )
 
@@ -46,6 +46,22 @@ const (
 func Topics() []Topic {
 	return []Topic{TopicOutflow, TopicCredential, TopicPersistence, TopicPermission, TopicUnasked, TopicReach, TopicUnread}
 }
+
+// Shift refines a change. It decides how the change is worded, and nothing for a gate.
+type Shift string
+
+// The shifts.
+const (
+	Pinned          Shift = "pinned"             // a package that was fetched at its latest has a version
+	PinnedAtRunTime Shift = "pinned-at-run-time" // and that version is worked out as it runs
+	Unpinned        Shift = "unpinned"           // a package that had a version has none
+	Redirected      Shift = "redirected"         // the user chose the address before too, in another place
+	Replaced        Shift = "replaced"           // one like it takes its place, as when a state file is renamed
+	Beside          Shift = "beside"             // it wrote in that part of the project before
+	Demoted         Shift = "demoted"            // it still happens, at a lower rank
+	SettingsDropped Shift = "settings-dropped"   // a configuration file of the user's is no longer read
+	NewText         Shift = "new-text"           // a hook whose output the model reads seems to print new sentences
+)
 
 // Aside says why something is folded away for a reader. It never lets anything through a gate.
 type Aside string

@@ -141,6 +141,8 @@ type Change struct {
 	// Covered is set for a gain that is listed and makes no finding: a grant within one that its page had,
 	// or a target that is not known, in a rebuilt bundle that had such targets.
 	Covered bool `json:"covered,omitempty"`
+	// Shift says how a gain or a loss stands to what the other version does, or what an edit to a hook's script brings.
+	Shift Shift `json:"shift,omitempty"`
 	// Quotes holds the masked source line of each place in a gain's Via, present only with patches.
 	Quotes []string `json:"quotes,omitempty"`
 	// Narrows is set if it only takes something away, and so holds no gate. Loosens is set if it lifts a restriction.
@@ -155,8 +157,12 @@ type Change struct {
 	Excerpt string `json:"excerpt,omitempty"`
 	// About is what the author says that a new component is for, in its description or at the top of its script. It is an excerpt.
 	About string `json:"about,omitempty"`
-	// Answers lists what a new hook's script spells out for its host: approve, block, ask, rewrite or context. It may give others.
+	// Answers lists what a new hook's script spells out for its host, or a changed one and did not before: approve, block, ask, rewrite or context. It may give others.
 	Answers []string `json:"answers,omitempty"`
+	// Script is the file that a new hook starts.
+	Script string `json:"script,omitempty"`
+	// Prints is the start of the text that NewText stands for. It is an excerpt.
+	Prints string `json:"prints,omitempty"`
 	Approvable
 }
 
@@ -170,6 +176,8 @@ type FieldChange struct {
 	After  string   `json:"after,omitempty"`
 	// FollowsRename is set if it differs only in the paths of files that were renamed.
 	FollowsRename bool `json:"followsRename,omitempty"`
+	// Slight is set if it only spells a variable in another way, or says how a hook is shown or how long it may take.
+	Slight bool `json:"slight,omitempty"`
 }
 
 // FileChange is a difference in one file. A rename is a removal and an addition that name each other.
@@ -189,6 +197,8 @@ type FileChange struct {
 	Withheld      bool     `json:"withheld,omitempty"`
 	// VersionOnly marks a manifest in which only its own version differs. That is no change to what reads it.
 	VersionOnly bool `json:"versionOnly,omitempty"`
+	// Respelled marks a declaration that only spells variables in another way. It holds a gate all the same.
+	Respelled bool `json:"respelled,omitempty"`
 	// Generated marks a bundle, a lock file or the like, going by its name and the length of its lines.
 	Generated bool `json:"generated,omitempty"`
 	// Wording is set for a page that a model is given to read.

@@ -20,6 +20,9 @@ type blindSpots struct {
 	unknown map[evidence.CapabilityKind]bool
 	idle    map[code.Key]bool
 	hasGap  bool
+	// vague holds the uses whose targets are not known whole, and gaps counts the gaps in what runs unasked.
+	vague map[code.Key]evidence.CapabilityKind
+	gaps  int
 	// rough holds the highest rank at which each file runs that was too complex to follow.
 	rough map[string]evidence.When
 	// open holds the highest rank at which each file has a target of some kind that is not known.
@@ -36,7 +39,7 @@ type placedKind struct {
 }
 
 func findBlindSpots(inv *inspect.Inventory, pkg *inspect.Package) *blindSpots {
-	b := &blindSpots{unknown: map[evidence.CapabilityKind]bool{}, idle: map[code.Key]bool{}, mentions: map[string]bool{}, rough: map[string]evidence.When{}, open: map[placedKind]evidence.When{}}
+	b := &blindSpots{unknown: map[evidence.CapabilityKind]bool{}, idle: map[code.Key]bool{}, vague: map[code.Key]evidence.CapabilityKind{}, mentions: map[string]bool{}, rough: map[string]evidence.When{}, open: map[placedKind]evidence.When{}}
 	reached := map[string]bool{}
 	for _, c := range pkg.Components {
 		b.texts = append(b.texts, []byte(c.Summary))
@@ -44,7 +47,9 @@ func findBlindSpots(inv *inspect.Inventory, pkg *inspect.Package) *blindSpots {
 			reached[file] = true
 		}
 		for _, use := range c.Uses {
-			b.unknown[use.Kind] = b.unknown[use.Kind] || use.Certainty != evidence.Literal
+			if use.Certainty != evidence.Literal {
+				b.unknown[use.Kind], b.vague[use.Key] = true, use.Kind
+			}
 			if key := (placedKind{use.Path(), use.Kind}); use.Certainty == evidence.UnknownTarget {
 				b.open[key] = b.open[key].Max(use.When)
 			}
@@ -60,7 +65,9 @@ func findBlindSpots(inv *inspect.Inventory, pkg *inspect.Package) *blindSpots {
 		if gap.When == evidence.Unreferenced {
 			continue
 		}
-		b.hasGap, reached[gap.At.Path] = true, true
+		if b.hasGap, reached[gap.At.Path] = true, true; gap.When.AtLeast(evidence.Automatic) {
+			b.gaps++
+		}
 		for _, reach := range gap.Reach {
 			for _, file := range inv.Behind(reach) {
 				reached[file] = true
@@ -88,10 +95,34 @@ func (b *blindSpots) mayHide(use code.Use, old *blindSpots) bool {
 	if !b.hasGap && !b.unknown[kind] && !b.idle[use.Key] {
 		return false
 	}
+	if kind == evidence.Read && use.When.AtLeast(evidence.Automatic) && !use.IsRough && isSettings(path.Base(target)) && !b.isBlinderThan(old, kind) && b.spellings(target) < old.spellings(target) {
+		return false
+	}
 	// A path is mostly written in parts, and the language of an eval not at all.
 	name := strings.TrimLeft(path.Base("/"+cmp.Or(target, c.From)), "/$")
 	// That a name is gone says nothing if it was put together at run time before.
 	return name == "" || kind == evidence.Eval || b.mentioned(name) || !old.mentioned(name)
+}
+
+// isBlinderThan reports whether there is more that could hide a use of some kind than there was.
+func (b *blindSpots) isBlinderThan(old *blindSpots, kind evidence.CapabilityKind) bool {
+	for key, own := range b.vague {
+		if own == kind && old.vague[key] == "" {
+			return true
+		}
+	}
+	return b.gaps > old.gaps
+}
+
+// spellings counts the places that name a file with its folder, since many files share a name such as config.json.
+func (b *blindSpots) spellings(file string) (count int) {
+	folder := strings.TrimPrefix(path.Base(path.Dir(file)), "$")
+	for _, data := range b.texts {
+		for _, between := range []string{"/", "}/", `", "`, `', '`, `" / "`} {
+			count += bytes.Count(data, []byte(folder+between+path.Base(file)))
+		}
+	}
+	return count
 }
 
 // mayHaveHidden reports whether a use of the new version may have only come into sight: its file was too complex to follow

@@ -75,10 +75,10 @@ func abilitiesOf(pkg *inspect.Package) abilities {
 	return a
 }
 
-// has reports whether a host, or with "" any host, gets a use. A gain needs it at the same rank, since running sooner is news.
+// has reports whether a host, or with "" any host, gets a use. To run sooner is news, and so is to stop running unasked.
 func (a abilities) has(hostName string, use code.Use, delta evidence.Delta) bool {
 	when := a.ranks[hostName][a.loosely(use)]
-	if delta == evidence.Removed {
+	if delta == evidence.Removed && !use.When.AtLeast(evidence.Automatic) {
 		return when.AtLeast(use.When.Min(evidence.Instructed))
 	}
 	// What runs at install and what runs at every start both run unasked.
@@ -106,6 +106,7 @@ func (c *comparison) compareCapabilities(pairs []componentPair, before, after *i
 		}),
 	)
 	slices.SortStableFunc(found, func(a, b *changedUse) int { return inspect.CompareUses(a.use, b.use) })
+	c.noteShifts(found, before, after)
 	changes := make([]evidence.Change, len(found))
 	for i, change := range found {
 		if changes[i] = change.Change; change.PackageWide {

@@ -69,6 +69,7 @@ func (c *comparison) compareComponent(p componentPair, before, after *inspect.Pa
 				when = proseRank
 			}
 			detail.FollowsRename = c.followsRename(f, p, after.Root)
+			detail.Slight = p.after.Kind == "hook" && isCosmetic(detail.Field) || !prose && f.before != nil && f.after != nil && f.before.Shown != f.after.Shown && isRespelled(f.before.Shown, f.after.Shown) && !strings.HasPrefix(detail.Field, "digest of ")
 			change := at(when, detail.Field)
 			change.Details = append(change.Details, detail)
 		}
@@ -98,6 +99,9 @@ func (c *comparison) compareComponent(p componentPair, before, after *inspect.Pa
 		if change := byRank[when]; change != nil {
 			if len(change.Details) == 0 && len(change.Files) > 0 {
 				change.Class = evidence.Resolved
+			}
+			if p.after.Kind == "hook" && when.AtLeast(evidence.Automatic) && p.before.Loads == p.after.Loads {
+				c.compareAnswers(change, p)
 			}
 			changes = append(changes, *change)
 		}

@@ -137,6 +137,7 @@ func (c *comparison) compareFiles() {
 	for _, file := range pointers(files) {
 		if file.Change == evidence.Modified && slices.Equal(file.Aspects, []string{aspectContent}) {
 			file.VersionOnly = onlyVersionDiffers(c.before.Snapshot.Get(file.Path), c.after.Snapshot.Get(file.Path))
+			file.Respelled = path.Ext(file.Path) == ".json" && isRespelledFile(c.before.Snapshot.Get(file.Path), c.after.Snapshot.Get(file.Path))
 		}
 		if !file.VersionOnly {
 			c.changed[file.Path] = file

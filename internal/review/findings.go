@@ -15,7 +15,10 @@ func Conclude(report *evidence.Review, reader evidence.Reader) {
 	// A package that is for none of the reader's hosts is shown whole.
 	reader.Hosts = slices.DeleteFunc(slices.Clone(report.Hosts), func(name string) bool { return !slices.Contains(reader.Hosts, name) || isEveryones(name) })
 	report.Reader = reader
-	d := &drawing{index: map[findingKey]*draft{}, added: map[[2]string]bool{}}
+	d := &drawing{index: map[findingKey]*draft{}, added: componentSet{}, woken: componentSet{}, gone: componentSet{}, elevated: map[elevation]bool{}, files: map[string]*evidence.FileChange{}}
+	for _, file := range pointers(report.Files) {
+		d.files[file.Path] = file
+	}
 	type gain struct {
 		pkg string
 		inspect.Identity
@@ -30,11 +33,7 @@ func Conclude(report *evidence.Review, reader evidence.Reader) {
 			}
 			gained[key] = true
 		}
-		if c.Change == evidence.Added && c.Capability == nil {
-			for _, id := range c.Components {
-				d.added[[2]string{c.Package, id}] = true
-			}
-		}
+		d.note(*c)
 	}
 	for i, c := range report.Changes {
 		if said := d.ofChange(c); said.Topic != "" {
@@ -42,14 +41,10 @@ func Conclude(report *evidence.Review, reader evidence.Reader) {
 			f.Changes = append(f.Changes, i)
 		}
 	}
-	changed := map[string]*evidence.FileChange{}
-	for _, file := range pointers(report.Files) {
-		changed[file.Path] = file
-	}
 	for i, g := range pointers(report.Gaps) {
 		hosts := hostsOf(g.Components)
 		g.Aside = audience(g.When, g.InClone, hosts, reader)
-		if said := ofGap(*g, changed[g.At.Path]); said.Topic != "" && g.Aside != evidence.NotLoaded {
+		if said := ofGap(*g, d.files[g.At.Path]); said.Topic != "" && g.Aside != evidence.NotLoaded {
 			f := d.add(said, evidence.Finding{Package: g.Package, Hosts: hosts, When: g.When, Class: evidence.Resolved, At: g.At, Side: g.Side, Components: g.Components, Aside: g.Aside})
 			f.Gaps = append(f.Gaps, i)
 		}
@@ -88,8 +83,10 @@ func audience(when evidence.When, inClone bool, hosts []string, reader evidence.
 func asideOf(c *evidence.Change, reader evidence.Reader) evidence.Aside {
 	switch {
 	case c.Capability == nil || c.When == evidence.Unreferenced:
-	case c.Capability.Routine:
+	case c.Capability.Routine && c.Shift != evidence.SettingsDropped:
 		return evidence.Routine
+	case c.Shift == evidence.Replaced:
+		return evidence.Familiar
 	case c.PackageWide, c.Capability.Kind == evidence.Grant && (c.Change == evidence.Added || len(c.OnlyFor) > 0):
 	case !slices.ContainsFunc(c.OnlyFor, func(name string) bool { return slices.Contains(reader.Hosts, name) }):
 		// What only another host's users got before is new to this reader.
@@ -102,8 +99,31 @@ func asideOf(c *evidence.Change, reader evidence.Reader) evidence.Aside {
 type drawing struct {
 	drafts []*draft
 	index  map[findingKey]*draft
-	// added holds the components that the update adds, by package and id.
-	added map[[2]string]bool
+	// added holds the components that the update adds, woken those that it only shipped before, and gone those that stop loading.
+	added, woken, gone componentSet
+	elevated           map[elevation]bool
+	files              map[string]*evidence.FileChange
+}
+
+// elevation is a file that starts or stops using sudo.
+type elevation struct {
+	path  string
+	delta evidence.Delta
+}
+
+// note keeps what the wording of other changes depends on.
+func (d *drawing) note(c evidence.Change) {
+	if c.Capability != nil {
+		if isElevating(*c.Capability) {
+			d.elevated[elevation{c.At.Path, c.Change}] = true
+		}
+		return
+	}
+	for _, id := range c.Components {
+		key := [2]string{c.Package, id}
+		d.added[key], d.woken[key] = d.added[key] || c.Change == evidence.Added, d.woken[key] || loads(c, evidence.LoadsYes)
+		d.gone[key] = d.gone[key] || c.Change == evidence.Removed || loads(c, evidence.LoadsNo)
+	}
 }
 
 type findingKey struct {
@@ -114,6 +134,7 @@ type findingKey struct {
 type draft struct {
 	evidence.Finding
 	vague string
+	order order
 	// named holds its targets and components.
 	named map[string]bool
 }
@@ -124,17 +145,24 @@ func (d *drawing) ofChange(c evidence.Change) Consequence {
 	case c.Capability == nil:
 		return ofComponent(c)
 	case c.Change != evidence.Added:
+		// What a bundle is seen to do varies from build to build, and a component that goes has its own finding.
+		if file := d.files[c.At.Path]; (file == nil || !file.Generated) && !d.gone.holdsAll(c.Package, c.Components) {
+			return ofLoss(c, d.elevated[elevation{c.At.Path, c.Change}])
+		}
 	case c.Capability.Kind != evidence.Grant || slices.ContainsFunc(c.Components, func(id string) bool { return !strings.Contains(id, "/agent/") }):
-		return ofCapability(*c.Capability)
-	case !d.areAdded(c.Package, c.Components) && !slices.Contains(unguarded, c.Name):
+		return ofGain(c, d.elevated[elevation{c.At.Path, c.Change}])
+	case !d.added.holdsAll(c.Package, c.Components) && !slices.Contains(unguarded, c.Name):
 		// An agent's list of tools is a limit, and the host still asks.
 		return Consequence{Topic: evidence.TopicPermission, Says: "Lets an agent use", Target: c.Name}
 	}
 	return Consequence{}
 }
 
-func (d *drawing) areAdded(pkg string, ids []string) bool {
-	return len(ids) > 0 && !slices.ContainsFunc(ids, func(id string) bool { return !d.added[[2]string{pkg, id}] })
+// componentSet holds components by package and id.
+type componentSet map[[2]string]bool
+
+func (s componentSet) holdsAll(pkg string, ids []string) bool {
+	return len(ids) > 0 && !slices.ContainsFunc(ids, func(id string) bool { return !s[[2]string{pkg, id}] })
 }
 
 // add joins a fact to the finding that has its words. The first fact, which has the highest rank, gives the place.
@@ -142,7 +170,7 @@ func (d *drawing) add(said Consequence, fact evidence.Finding) *draft {
 	key := findingKey{fact.Package, said.Says, fact.Aside}
 	f := d.index[key]
 	if f == nil {
-		f = &draft{Finding: fact, vague: said.vague, named: map[string]bool{"": true}}
+		f = &draft{Finding: fact, vague: said.vague, order: said.order, named: map[string]bool{"": true}}
 		f.Topic, f.Says, f.Targets, f.Hosts, f.Components, f.Changes, f.Gaps = said.Topic, said.Says, []string{}, []string{}, []string{}, []int{}, []int{}
 		d.index[key], d.drafts = f, append(d.drafts, f)
 	}
@@ -164,6 +192,7 @@ func (d *drawing) findings(report *evidence.Review) []evidence.Finding {
 		return cmp.Or(
 			slices.Index(asides, a.Aside)-slices.Index(asides, b.Aside),
 			slices.Index(evidence.Topics(), a.Topic)-slices.Index(evidence.Topics(), b.Topic),
+			int(a.order-b.order),
 			b.When.Min(evidence.Automatic).Rank()-a.When.Min(evidence.Automatic).Rank(),
 			min(len(a.vague), 1)-min(len(b.vague), 1),
 		)
@@ -172,13 +201,21 @@ func (d *drawing) findings(report *evidence.Review) []evidence.Finding {
 	var kept []*draft
 	for _, f := range d.drafts {
 		key := findingKey{pkg: f.Package, aside: f.Aside}
-		if f.New = d.areAdded(f.Package, f.Components); !f.foldInto(earlier[key], report) {
+		if f.New = d.added.holdsAll(f.Package, f.Components); !f.foldInto(earlier[key], report) {
 			earlier[key], kept = append(earlier[key], f), append(kept, f)
 		}
 	}
 	findings := make([]evidence.Finding, len(kept))
 	for i, f := range kept {
-		f.New = d.areAdded(f.Package, f.Components)
+		f.New = d.added.holdsAll(f.Package, f.Components)
+		// That a component loads at all is the cause of whatever it does.
+		if i == 0 && f.Topic != evidence.TopicUnasked && len(f.Changes) > 0 && report.Changes[f.Changes[0]].Capability != nil && d.woken.holdsAll(f.Package, f.Components) {
+			f.Says = "Starts to load, and so " + strings.ToLower(f.Says[:1]) + f.Says[1:]
+		}
+		// A folder that is made for a file says nothing more.
+		f.Targets = slices.DeleteFunc(slices.Clone(f.Targets), func(folder string) bool {
+			return f.order == altered && projectEntry(folder) != "" && slices.ContainsFunc(f.Targets, func(file string) bool { return strings.HasPrefix(file, folder+"/") })
+		})
 		findings[i] = f.Finding
 	}
 	return findings
@@ -199,7 +236,7 @@ func (f *draft) foldInto(earlier []*draft, report *evidence.Review) bool {
 			return true
 		}
 		// Sending to a host, or fetching from it, implies connecting to it.
-		if e.Topic != evidence.TopicOutflow || f.Topic != evidence.TopicReach || len(f.Targets) == 0 {
+		if e.Topic != evidence.TopicOutflow && e.order != redirected || f.Topic != evidence.TopicReach || len(f.Targets) == 0 {
 			continue
 		}
 		f.Changes = slices.DeleteFunc(f.Changes, func(i int) bool {

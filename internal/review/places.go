@@ -31,7 +31,7 @@ func Relocate(report *evidence.Review, move func(*evidence.Location)) {
 	for _, c := range pointers(report.Changes) {
 		c.Files, c.Details = slices.Clone(c.Files), slices.Clone(c.Details)
 		move(&c.At)
-		paths(pointers(c.Files)...)
+		paths(append(pointers(c.Files), &c.Script)...)
 		for _, detail := range pointers(c.Details) {
 			move(&detail.At)
 		}

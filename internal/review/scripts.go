@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -99,11 +100,44 @@ func (c *comparison) introduce(change *evidence.Change, component *inspect.Compo
 	if component.Kind == "hook" {
 		name, script := "hook.sh", component.Summary
 		if entry := c.entryOf(component); entry != nil {
-			name, script = entry.Path, c.scriptText(entry)
+			name, script, change.Script = entry.Path, c.scriptText(entry), entry.Path
 		}
 		change.Answers, about = logic.Answers(name, script), cmp.Or(logic.Purpose(name, script), about)
 	}
 	change.About = inspect.Excerpt(about, c.excerpts)
+}
+
+var (
+	// isHeard matches the events at which a host gives the model what a hook prints, and isOnlyTold those at which a hook decides nothing.
+	isHeard    = regexp.MustCompile(`(?i)^(SessionStart|UserPromptSubmit)`).MatchString
+	isOnlyTold = regexp.MustCompile(`(?i)^(Session|Notification|SubagentStart)`).MatchString
+)
+
+// compareAnswers adds to a changed hook what the script that it starts can answer and could not, and the new text that it has for the model.
+func (c *comparison) compareAnswers(change *evidence.Change, p componentPair) {
+	const largest = 256 << 10
+	entry := c.entryOf(p.after)
+	if entry == nil || entry.Size > largest || !slices.Contains(change.Files, entry.Path) {
+		return
+	}
+	// An answer or a sentence may have come from any other file of the hook's.
+	old, room := []string{p.before.Summary, c.scriptText(c.before.Snapshot.Get(entry.Path))}, int64(largest)
+	for _, file := range slices.Sorted(maps.Keys(p.before.Files)) {
+		if e := c.before.Snapshot.Get(file); e != nil && e.Size <= room && !e.IsFetched() && file != entry.Path {
+			old, room = append(old, c.scriptText(e)), room-e.Size
+		}
+	}
+	script := logic.Script{Path: entry.Path, Before: strings.Join(old, "\n"), After: c.scriptText(entry)}
+	answers := logic.Answers(entry.Path, script.After)
+	if added := logic.NewText(script); len(added) > 0 && (isHeard(p.after.Name) || slices.Contains(answers, "context")) {
+		change.Shift, change.Prints = evidence.NewText, inspect.Excerpt(strings.Join(added, " "), c.excerpts)
+	}
+	if len(answers) > 0 {
+		had := logic.Answers("", script.Before)
+		change.Answers = slices.DeleteFunc(answers, func(answer string) bool {
+			return slices.Contains(had, answer) || answer != "context" && isOnlyTold(p.after.Name)
+		})
+	}
 }
 
 // entryOf returns the script that a command names last, since a launcher comes before what it launches.

@@ -174,11 +174,14 @@ func (v *reviewView) asideLines() (lines []string) {
 	if v.all {
 		return nil
 	}
-	if files := behindGaps(v.Gaps); len(files) > 0 {
+	if files := filtered(behindGaps(v.Gaps), func(path string) bool {
+		return !slices.ContainsFunc(v.shown, func(c evidence.Change) bool { return c.Script == path })
+	}); len(files) > 0 {
 		lines = append(lines, "Unread code could load what changed: "+some(files, 60)+" (--all)")
 	}
+	named := v.named()
 	lost := filtered(v.shown, func(c evidence.Change) bool {
-		return c.Capability != nil && c.Change == evidence.Removed && (c.Capability.Sensitive || !isSlight(c) && c.Name != "")
+		return c.Capability != nil && c.Change == evidence.Removed && c.Shift != evidence.Demoted && !named[c.Capability] && (c.Capability.Sensitive || !isSlight(c) && c.Name != "")
 	})
 	if len(lost) > 0 {
 		lines = append(lines, "No longer: "+some(union(nil, mapped(lost, func(c evidence.Change) string { return c.Kind + " " + shortened(Target(*c.Capability), false) })), 88)+" (--all)")

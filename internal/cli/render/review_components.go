@@ -41,12 +41,18 @@ func (v *reviewView) runningSections() (sections []section) {
 	for _, title := range []string{RankTitle(evidence.Install), RankTitle(evidence.Automatic), RankTitle(evidence.Invoked), toolsTitle, RankTitle(evidence.Unreferenced)} {
 		s := section{title: title}
 		for _, changes := range grouped(bySection[title], func(c evidence.Change) string { return c.Package }) {
+			var slight [][]evidence.Change
 			for _, same := range v.sameEdits(sameComponents(filtered(changes, func(c evidence.Change) bool {
 				return c.Capability == nil && c.Kind != "file" && (v.all || !isCodeOnly(c))
 			}))) {
-				s.blocks = append(s.blocks, v.componentBlock(same))
+				if details := same[0].Details; len(details) > 0 && !slices.ContainsFunc(details, func(d evidence.FieldChange) bool { return !d.Slight }) {
+					slight = append(slight, same)
+				} else {
+					s.blocks = append(s.blocks, v.componentBlock(same))
+				}
 			}
-			s.blocks = slices.Concat(s.blocks, v.gainBlocks(changes), v.codeBlocks(changes))
+			// The edit to the code says what the author did, and the gains that made no finding follow from it.
+			s.blocks = slices.Concat(s.blocks, v.codeBlocks(changes), mapped(slight, v.componentBlock), v.gainBlocks(changes))
 		}
 		if len(s.blocks) > 0 {
 			sections = append(sections, s)
@@ -232,13 +238,7 @@ func (v *reviewView) gainBlocks(changes []evidence.Change) (blocks []block) {
 		}
 		return blocks
 	}
-	named := map[*evidence.Capability]bool{}
-	lead := leading(v.Findings)
-	for _, f := range lead[:min(len(lead), mostFindings)] {
-		for _, i := range f.Changes {
-			named[v.Changes[i].Capability] = true
-		}
-	}
+	named := v.named()
 	gains := filtered(changes, func(c evidence.Change) bool {
 		// Grants stand under their components.
 		return c.Capability != nil && c.Change == evidence.Added && !named[c.Capability] && c.Capability.Kind != evidence.Grant
@@ -262,6 +262,17 @@ func (v *reviewView) gainBlocks(changes []evidence.Change) (blocks []block) {
 		b.head.Text, b.head.Place, b.details = b.head.Text+" "+strings.Join(strings.Fields(row.Text), " "), row.Place, nil
 	}
 	return []block{b}
+}
+
+// named returns the gains and losses that the findings on the screen tell.
+func (v *reviewView) named() map[*evidence.Capability]bool {
+	named, lead := map[*evidence.Capability]bool{}, leading(v.Findings)
+	for _, f := range lead[:min(len(lead), mostFindings)] {
+		for _, i := range f.Changes {
+			named[v.Changes[i].Capability] = true
+		}
+	}
+	return named
 }
 
 // mostFieldRows bounds the lines that the change of one field takes.

@@ -90,7 +90,10 @@ func (v *reviewView) introduced(f evidence.Finding) []evidence.Change {
 	if slices.Index(evidence.Topics(), f.Topic) < slices.Index(evidence.Topics(), evidence.TopicPermission) {
 		return nil
 	}
-	changes := filtered(mapped(f.Changes, func(i int) evidence.Change { return v.Changes[i] }), func(c evidence.Change) bool { return introduction(c) != "" })
+	changes := filtered(mapped(f.Changes, func(i int) evidence.Change { return v.Changes[i] }), func(c evidence.Change) bool {
+		// A sentence that gives the one new answer has said it all.
+		return introduction(c) != "" && !strings.HasSuffix(f.Says, strings.TrimPrefix(introduction(c), "can")+":")
+	})
 	changes = mapped(grouped(changes, introduction), func(same []evidence.Change) evidence.Change { return same[0] })
 	return changes[:min(len(changes), few)]
 }

@@ -207,10 +207,15 @@ func (v *reviewView) instructions() instructionSection {
 // rows writes the section in about room lines. Every changed component is named, and the lines that are left go to the pages that changed most.
 func (s instructionSection) rows(room int) []Row {
 	title := RankTitle(evidence.Instructed)
-	rows := folded([]section{{title: title, blocks: slices.Concat(s.others, s.gains)}}, room-min(3*len(s.edited), room*2/3), s.all)
 	if len(s.edited) == 0 {
-		return rows
-	} else if len(rows) == 0 {
+		return folded([]section{{title: title, blocks: slices.Concat(s.others, s.gains)}}, room, s.all)
+	}
+	// Gains follow from the edits, so they come after them.
+	spare := room - min(3*len(s.edited), room*2/3)
+	gains := folded([]section{{title: title, blocks: s.gains}}, spare/2, s.all)
+	gains = gains[min(len(gains), 1):]
+	rows := folded([]section{{title: title, blocks: s.others}}, spare-len(gains), s.all)
+	if room -= len(gains); len(rows) == 0 {
 		rows = []Row{{Text: title, Tone: Heading}}
 	}
 	open := filtered(s.edited, func(p editedPage) bool { return p.share > 0 })
@@ -243,7 +248,7 @@ func (s instructionSection) rows(room int) []Row {
 		}
 		rows = append(rows, page.tail...)
 	}
-	return append(rows, named...)
+	return slices.Concat(rows, named, gains)
 }
 
 // shareOut says how many edits of each page fit in some lines. The first page gets one in any case.

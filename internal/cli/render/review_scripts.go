@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/waybill-dev/waybill/evidence"
+	"github.com/waybill-dev/waybill/internal/review"
 )
 
 // quotedScript is a changed script with the edits that there is room for.
@@ -199,15 +200,14 @@ func (v *reviewView) scriptRows(paths []string, room int) (rows []Row) {
 	return rows
 }
 
-var answerWords = map[string]string{
-	"approve": "approve a tool call", "block": "block", "ask": "ask you", "rewrite": "rewrite a tool's input or output", "context": "add to the model's context",
-}
-
-// introduction says what a new component can answer, and what its author says that it is for.
+// introduction says what a component can newly answer or print, and what its author says that a new one is for.
 func introduction(c evidence.Change) string {
 	var parts []string
 	if len(c.Answers) > 0 {
-		parts = append(parts, "can "+strings.Join(mapped(c.Answers, func(answer string) string { return cmp.Or(answerWords[answer], answer) }), ", or "))
+		parts = append(parts, "can "+strings.Join(mapped(c.Answers, func(answer string) string { return cmp.Or(review.AnswerWords[answer], answer) }), ", or "))
+	}
+	if c.Prints != "" {
+		parts = append(parts, "“"+clipWords(c.Prints, 170)+"”")
 	}
 	if c.About != "" {
 		parts = append(parts, "its author says “"+clipWords(c.About, 170)+"”")
