@@ -66,6 +66,7 @@ type Follower struct {
 	exhausted     sync.Map
 	imports       parallel.Memo[[2]string, snapshot.Found]
 	pythonModules parallel.Memo[string, pythonModule]
+	patterns      parallel.Memo[string, []snapshot.Found]
 	manifests     parallel.Memo[string, *document.Node]
 	mentions      parallel.Memo[[2]string, []snapshot.Found]
 	bins          parallel.Memo[string, bool]

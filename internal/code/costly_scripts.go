@@ -5,6 +5,7 @@ import (
 
 	"github.com/waybill-dev/waybill/internal/base/snapshot"
 	"github.com/waybill-dev/waybill/internal/code/solve"
+	"github.com/waybill-dev/waybill/internal/code/value"
 )
 
 // A program is solved for the very way in which it is started if that is cheap. Else it is solved once for most of its starts,
@@ -26,14 +27,19 @@ func (p *script) broadly(entry solve.Entry) (*solve.Solution, extent) {
 			s.env = environment{}
 		}
 	}), p.lang)
-	broad.arguments, broad.holes, entry.OnlyIfCheap = widened(p.arguments), p.holes, false
-	solution := broad.solution(entry)
-	if !solution.TooComplex || !slices.ContainsFunc(solution.Files, entry.DependsOn) {
-		return solution, allOfIt
+	broad.arguments, broad.holes, entry.OnlyIfCheap = unknownArguments, p.holes, false
+	solution, covered := broad.solution(entry), allOfIt
+	if solution.TooComplex && slices.ContainsFunc(solution.Files, entry.DependsOn) {
+		// The package's own code matters most, and is mostly the smaller part.
+		entry.OwnOnly = true
+		solution, covered = broad.solution(entry), itsOwnCode
 	}
-	// The package's own code matters most, and is mostly the smaller part.
-	entry.OwnOnly = true
-	return broad.solution(entry), itsOwnCode
+	// Data that is handed to a program is followed through it, as any of its arguments, unless nothing can be.
+	if given := general(fromArguments.Carrying(listOf(p.arguments).Origins())); hasOrigin(given) && !solution.TooComplex {
+		broad.arguments = []value.Value{value.AnyArguments, given}
+		solution = broad.solution(entry)
+	}
+	return solution, covered
 }
 
 // startsInFull counts every function of some files as reached.

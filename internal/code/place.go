@@ -323,6 +323,11 @@ func (s *scene) matching(p place) []snapshot.Found {
 	if !isPattern {
 		return []snapshot.Found{s.snap.Resolve(p.path())}
 	}
+	return slices.Clone(s.patterns.Get(p.rest, func() []snapshot.Found { return s.matchingPattern(p, known) }))
+}
+
+// matchingPattern returns the entries that a place with holes can be. known is what comes before the first.
+func (s *scene) matchingPattern(p place, known string) []snapshot.Found {
 	first := strings.LastIndexByte(known, '/') + 1
 	folder := s.snap.Resolve(cmp.Or(known[:max(first-1, 0)], "."))
 	if folder.Outcome == snapshot.Hidden && folder.Entry == nil {

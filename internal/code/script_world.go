@@ -137,12 +137,4 @@ func generalEach(values []value.Value) []value.Value {
 	return out
 }
 
-// widened returns arguments that stand for all, unless the given ones hold data with an origin.
-func widened(args []value.Value) []value.Value {
-	if slices.ContainsFunc(args, hasOrigin) {
-		return args
-	}
-	return unknownArguments
-}
-
 func hasOrigin(v value.Value) bool { return len(v.Origins()) > 0 }

@@ -128,7 +128,7 @@ func (inv *Inventory) filesIn(reach host.Reach) (files []string) {
 			add(found.Entry)
 		case isUnreadSource(e) || reach.Project && (reach.Folder != reach.Root || reach.Pattern != "") && e.Readable() && code.IsCode(e) && inv.ranks[e.Path] == "":
 			text, _ := e.Bytes()
-			for _, glob := range globs.FindAll(text, maxGlobs) {
+			for _, glob := range globsIn(text) {
 				if pattern := string(glob); !looked[pattern] {
 					looked[pattern] = true
 					for _, page := range inv.pagesFitting(reach.Root, pattern) {
@@ -159,6 +159,16 @@ const maxGlobs = 100
 
 // globs matches a pattern that starts with a folder. A bare *.md is more often a filter than a path.
 var globs = regexp.MustCompile(`(?:\w[\w.-]*/)+[\w.-]*\*[\w.*/-]*`)
+
+// globsIn tries the expression only on words that can match, since it is slow over a whole file.
+func globsIn(text []byte) (found [][]byte) {
+	for word := range bytes.FieldsSeq(text) {
+		if len(found) < maxGlobs && bytes.ContainsRune(word, '*') && bytes.ContainsRune(word, '/') {
+			found = append(found, globs.FindAll(word, maxGlobs-len(found))...)
+		}
+	}
+	return found
+}
 
 // pagesFitting returns the Markdown that a pattern can name from any folder of a package.
 func (inv *Inventory) pagesFitting(root, pattern string) (pages []*snapshot.Entry) {
