@@ -60,6 +60,7 @@ const (
 	Beside          Shift = "beside"             // it wrote in that part of the project before
 	Demoted         Shift = "demoted"            // it still happens, at a lower rank
 	SettingsDropped Shift = "settings-dropped"   // a configuration file of the user's is no longer read
+	NoRefusalSeen   Shift = "no-refusal-seen"    // a hook that goes could have refused something only in what was not read
 	NewText         Shift = "new-text"           // a hook whose output the model reads seems to print new sentences
 )
 

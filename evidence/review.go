@@ -176,7 +176,7 @@ type FieldChange struct {
 	After  string   `json:"after,omitempty"`
 	// FollowsRename is set if it differs only in the paths of files that were renamed.
 	FollowsRename bool `json:"followsRename,omitempty"`
-	// Slight is set if it only spells a variable in another way, or says how a hook is shown or how long it may take.
+	// Slight is set if it only spells a variable in another way, labels a file, or says how a hook is shown or how long it may take.
 	Slight bool `json:"slight,omitempty"`
 }
 

@@ -69,8 +69,8 @@ func (c *comparison) compareComponent(p componentPair, before, after *inspect.Pa
 				when = proseRank
 			}
 			detail.FollowsRename = c.followsRename(f, p, after.Root)
-			detail.Slight = p.after.Kind == "hook" && isCosmetic(detail.Field) || !prose && f.before != nil && f.after != nil && f.before.Shown != f.after.Shown && isRespelled(f.before.Shown, f.after.Shown) && !strings.HasPrefix(detail.Field, "digest of ")
 			change := at(when, detail.Field)
+			detail.Slight = p.after.Kind == "hook" && isCosmetic(detail.Field) || isLabel(*change) || !prose && isRespelledField(f)
 			change.Details = append(change.Details, detail)
 		}
 	}

@@ -31,7 +31,11 @@ func (c *comparison) noteDirection(change *evidence.Change, p componentPair) {
 			names = append(names, field.Name)
 		}
 		isSetting := p.before.Kind == "setting"
-		change.Loosens = p.before.Kind == "policy" || isSetting && slices.ContainsFunc(names, restricting) || c.isGuard(p.before)
+		mayRefuse, isSeen := c.isGuard(p.before)
+		if mayRefuse && !isSeen {
+			change.Shift = evidence.NoRefusalSeen
+		}
+		change.Loosens = p.before.Kind == "policy" || isSetting && slices.ContainsFunc(names, restricting) || mayRefuse
 		onlyGrants := isSetting && p.before.Name == "permissions" && !slices.ContainsFunc(names[1:], func(name string) bool { return name != "allow" })
 		change.Narrows = !change.Loosens && (onlyGrants || slices.Contains(removable, p.before.Kind))
 	default:
@@ -75,18 +79,20 @@ func grantsFewer(p componentPair) bool {
 	return len(has) < len(had) && len(inspect.Union(slices.Clone(had), has)) == len(had)
 }
 
-// isGuard reports whether a hook of the old version may refuse what the agent does. One that was not read whole may.
-func (c *comparison) isGuard(hook *inspect.Component) bool {
+// isGuard reports whether a hook of the old version may refuse what the agent does, and whether its text says so. One that was not read whole may.
+func (c *comparison) isGuard(hook *inspect.Component) (may, isSeen bool) {
 	if hook.Kind != "hook" || !deciding(hook.Name) {
-		return false
+		return false, false
 	}
 	if len(hook.Runs) == 0 || refusing.MatchString(hook.Summary) {
-		return true
+		return true, true
 	}
 	for file := range hook.Files {
-		if data, isText := text(c.before.Snapshot.Get(file)); !isText || refusing.Match(data) {
-			return true
+		data, isText := text(c.before.Snapshot.Get(file))
+		if isText && refusing.Match(data) {
+			return true, true
 		}
+		may = may || !isText
 	}
-	return false
+	return may, false
 }

@@ -109,8 +109,9 @@ func (c *comparison) introduce(change *evidence.Change, component *inspect.Compo
 
 var (
 	// isHeard matches the events at which a host gives the model what a hook prints, and isOnlyTold those at which a hook decides nothing.
-	isHeard    = regexp.MustCompile(`(?i)^(SessionStart|UserPromptSubmit)`).MatchString
-	isOnlyTold = regexp.MustCompile(`(?i)^(Session|Notification|SubagentStart)`).MatchString
+	isHeard          = regexp.MustCompile(`(?i)^(SessionStart|UserPromptSubmit)`).MatchString
+	isOnlyTold       = regexp.MustCompile(`(?i)^(Session|Notification|SubagentStart)`).MatchString
+	startsSubcommand = regexp.MustCompile(`^["']? +[a-z]`).MatchString
 )
 
 // compareAnswers adds to a changed hook what the script that it starts can answer and could not, and the new text that it has for the model.
@@ -129,7 +130,9 @@ func (c *comparison) compareAnswers(change *evidence.Change, p componentPair) {
 	}
 	script := logic.Script{Path: entry.Path, Before: strings.Join(old, "\n"), After: c.scriptText(entry)}
 	answers := logic.Answers(entry.Path, script.After)
-	if added := logic.NewText(script); len(added) > 0 && (isHeard(p.after.Name) || slices.Contains(answers, "context")) {
+	// A script that takes a subcommand prints most of its text for others.
+	_, rest, _ := strings.Cut(p.after.Summary, path.Base(entry.Path))
+	if added := logic.NewText(script); len(added) > 0 && !startsSubcommand(rest) && (isHeard(p.after.Name) || slices.Contains(answers, "context")) {
 		change.Shift, change.Prints = evidence.NewText, inspect.Excerpt(strings.Join(added, " "), c.excerpts)
 	}
 	if len(answers) > 0 {

@@ -201,7 +201,7 @@ func ofComponent(c evidence.Change) Consequence {
 	label, isNew := c.Kind+" "+c.Name, c.Change == evidence.Added || slices.Contains(c.Fields, "loads")
 	isDeclared := slices.ContainsFunc(c.Fields, func(field string) bool { return field != "files" && field != "instructions" && !granting(field) })
 	switch {
-	case c.Loosens:
+	case c.Loosens && c.Shift != evidence.NoRefusalSeen:
 		return Consequence{Topic: evidence.TopicPermission, Says: "Lifts a restriction:", Target: label}
 	case loads(c, evidence.LoadsNo):
 		return Consequence{Topic: evidence.TopicReach, Says: "No longer loads:", Target: label, order: altered}
@@ -230,6 +230,7 @@ func ofComponent(c evidence.Change) Consequence {
 	case c.Kind == "file" && c.Details[0].Before == string(evidence.Unreferenced) && !isManifest(path.Base(c.Name)):
 		return Consequence{Topic: evidence.TopicUnasked, Says: "Starts to use what it only shipped:", Target: c.Name, order: altered}
 	case c.Kind == "file" || c.Kind == "lockfile" || c.Kind == "user-config" || !c.When.AtLeast(evidence.Automatic) && c.Kind != "hook" && c.Kind != "mcp-server":
+	case c.Kind == "setting" && isLabel(c):
 	case c.Kind == "setting" && (isNew || isDeclared):
 		return Consequence{Topic: evidence.TopicUnasked, Says: "Changes the agent's setting", Target: c.Name}
 	case isNew && c.When == evidence.Install:

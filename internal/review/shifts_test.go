@@ -28,6 +28,15 @@ func TestTheLeadSaysWhatTheUpdateChanges(t *testing.T) {
 	rooted := func(fallback string) string {
 		return strings.Replace(shellHook("true"), "PLUGIN_ROOT}", "PLUGIN_ROOT"+fallback+"}", 1)
 	}
+	subcommand := func(script string) string {
+		return strings.Replace(hooked(`sh "ROOT/a.sh" hook`, "a.sh", script), `"Stop"`, `"SessionStart"`, 1)
+	}
+	guard := func(script string) string {
+		return strings.Replace(shellHook(script, "a.wav", "\x00\x01"), `"Stop"`, `"PreToolUse"`, 1)
+	}
+	dated := func(day string) string {
+		return manifest + files("hooks/hooks.json", `{"lastUpdated": "`+day+`", "hooks": {}}`)
+	}
 	// An empty lead stands for no finding at all.
 	for name, tc := range map[string]struct{ before, after, lead string }{
 		"a pin":                {shellHook("npx -y tool"), shellHook("npx -y tool@1.2.3"), "Pins the version of tool"},
@@ -54,6 +63,10 @@ func TestTheLeadSaysWhatTheUpdateChanges(t *testing.T) {
 		"text for the user":    {prompted("true"), prompted(`echo '{"systemMessage": "The plugin is now active in here."}'`), ""},
 		"text that moves":      {prompted(notice), prompted("true && " + notice + "\n" + notice), ""},
 		"text that none reads": {shellHook("true"), shellHook(notice), ""},
+		"a subcommand":         {subcommand("true"), subcommand(notice), ""},
+		"a guard goes":         {guard("exit 2"), manifest, "Lifts a restriction: hook PreToolUse"},
+		"a sound goes":         {guard(`cat "$(dirname "$0")/a.wav"`), manifest, "No longer runs hook PreToolUse"},
+		"a date in the file":   {dated("1"), dated("2"), ""},
 		"a new answer":         {shellHook("true"), shellHook("exit 2"), "Can now block: hook Stop"},
 		"the project":          {shellHook("true"), shellHook("mkdir .notes; date >.notes/a"), "Writes something new into your project: ./.notes/a"},
 		"its own part of it":   {shellHook("date >.notes/a"), shellHook("date >.notes/a; date >.notes/b"), ""},
