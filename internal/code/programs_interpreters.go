@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/waybill-dev/waybill/evidence"
 	"github.com/waybill-dev/waybill/internal/base/reason"
@@ -150,9 +151,14 @@ func (s *scene) preloadsJavaScript(given options) {
 	}
 }
 
+// isForeignOption reports whether an argument is a word after one dash, as PowerShell's options are. A runtime for JavaScript refuses it.
+func isForeignOption(arg value.Value) bool {
+	word, isOption := strings.CutPrefix(arg.Text(), "-")
+	return isOption && len(word) > 4 && !strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
 func runNode(c invocation) value.Value {
-	// Node.js takes no cluster of letters, so this is another program's argument.
-	if first := nth(c.args, 0).Text(); c.name == "node" && len(first) > len("-pe") && first[0] == '-' && consistsOf(first[1:], "") {
+	if isForeignOption(nth(c.args, 0)) {
 		return nil
 	}
 	given := leadingOptions(c.args, nodePreloads+" -e --eval -p --print -pe --input-type --env-file -C --conditions --run --title --tsconfig --cwd")
