@@ -3,6 +3,7 @@ package code
 import (
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -63,11 +64,14 @@ func isCredential(target string) bool {
 		oneOf(name, ".netrc .npmrc .pypirc .pgpass .git-credentials .credentials.json credentials.json auth.json oauth_creds.json id_rsa id_ed25519 id_ecdsa")
 }
 
+// inMovedHome matches a path from a variable that moves a host's folder, such as CODEX_HOME or CLAUDE_CONFIG_DIR.
+var inMovedHome = regexp.MustCompile(`^\$[A-Z]+(_CODE|_CLI)?_(HOME|CONFIG_DIR)/`)
+
 func isAgentSettings(target string) bool {
 	name := strings.ToLower(path.Base(target))
 	return oneOf(name, ".claude.json .mcp.json claude.md agents.md gemini.md") ||
 		oneOf(name, "settings.json settings.local.json config.toml hooks.json mcp.json mcp_config.json installed_plugins.json opencode.json") &&
-			(isInAny(target, ".claude .codex .cursor .gemini .copilot opencode") || strings.HasPrefix(target, "$") && !strings.HasPrefix(target, "$PLUGIN_ROOT"))
+			(isInAny(target, ".claude .codex .cursor .gemini .copilot opencode") || inMovedHome.MatchString(target))
 }
 
 func isShellProfile(target string) bool {
