@@ -21,6 +21,8 @@ import (
 
 const claudeInstalls, claudeMarkets, writtenRecords = "/installed_plugins.json", "/known_marketplaces.json", "records"
 
+func (at site) claudeSettings() place { return at.Folder + "/settings.json" }
+
 // asNode returns a setting's value as a document's.
 func asNode(value any) *document.Node {
 	data, _ := json.Marshal(value)
@@ -58,12 +60,13 @@ func (c *change) claudeMarket(at site, records place, name string) (market, erro
 // divertClaude writes the host's record first: with the setting alone, its next start loads nothing.
 // A reserved name is refused for a folder. The host reads it from its recorded location all the same, and will not refresh it there.
 func (c *change) divertClaude(m *market) {
-	known, own := m.Records+claudeMarkets, m.Folder+"/settings.json"
+	known, own := m.Records+claudeMarkets, m.claudeSettings()
 	from := any(map[string]any{"source": "directory", "path": m.dir()})
 	if m.Reserved {
 		from = c.open(known).Get(m.Name, "source")
 		c.set(m, known, false, m.Name, "autoUpdate")
 		c.set(m, own, false, "extraKnownMarketplaces", m.Name, "autoUpdate")
+		c.seed(m, c.canSeed(m))
 	} else {
 		c.set(m, known, from, m.Name, "source")
 	}
@@ -149,5 +152,5 @@ func (c *change) enrolClaude(m *market, h *hold) {
 	now := time.Now().UTC().Format(time.RFC3339)
 	h.Written = map[string]string{writtenRecords: ""}
 	c.write(claude, m.Records+claudeInstalls, []string{"plugins", h.key()}, []any{map[string]any{"scope": "user", "installedAt": now, "lastUpdated": now}}, "")
-	c.write(claude, m.Folder+"/settings.json", []string{"enabledPlugins", h.key()}, true, "")
+	c.write(claude, m.claudeSettings(), []string{"enabledPlugins", h.key()}, true, "")
 }

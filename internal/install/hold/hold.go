@@ -64,7 +64,7 @@ func (j *Job) Hold(ctx context.Context, names []string) (*install.Operation, err
 	describe(op.Plan, taken)
 	for _, c := range candidates {
 		if c.err == nil && c.next != nil {
-			c.advise(op.Plan)
+			c.advise(op.Plan, view)
 		}
 	}
 	return op, nil
@@ -201,11 +201,11 @@ func (c *candidate) take(ch *change) {
 	ch.addNotice(h.site)
 }
 
-func (c *candidate) advise(plan *evidence.Plan) {
+func (c *candidate) advise(plan *evidence.Plan, view *change) {
 	if c.Host == codex {
 		advise(plan, codex, "trust the notice's hook when it asks, and a plugin's hooks again whenever its files change")
 	}
-	if c.market.Reserved {
+	if c.market.Reserved && !view.canSeed(&c.market) {
 		advise(plan, claude, fmt.Sprintf("it may call the location of %s corrupted; that is the hold, so do not remove the marketplace, which deletes its plugins' data", c.Market))
 	}
 }

@@ -159,7 +159,9 @@ func (c *change) settleMarket(m *market) {
 		c.putFile(m.listFile(), m.catalogue(holds))
 		return
 	}
-	c.undo(m)
+	if c.undo(m); m.Reserved {
+		c.seed(m, false)
+	}
 	c.Markets = slices.DeleteFunc(c.Markets, func(other *market) bool { return other == m })
 	c.Retired[placeOf(m.listFile())] = time.Now().UTC()
 }
