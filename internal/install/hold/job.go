@@ -42,7 +42,7 @@ type Job struct {
 // Any reports whether anything is held, or waits to be pruned.
 func Any() bool {
 	file, _ := statePath(holdsFile)
-	return exists(file)
+	return exists(file) || new(state).unrecorded() != ""
 }
 
 // NewJob returns a job for some hosts, or for all. It writes nothing.

@@ -199,12 +199,25 @@ func loadState() (*state, error) {
 		return nil, err
 	}
 	data, err := os.ReadFile(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		return s, nil
-	} else if err = cmp.Or(err, json.Unmarshal(data, s)); err != nil || !s.isSound() {
+	if !errors.Is(err, fs.ErrNotExist) && (cmp.Or(err, json.Unmarshal(data, s)) != nil || !s.isSound()) {
 		return nil, fmt.Errorf("%s is damaged or from a newer waybill; what is held keeps working, so upgrade, or restore the file, or undo the holds by hand and delete it", dirs.Shorten(file))
+	} else if dir := s.unrecorded(); dir != "" {
+		return nil, fmt.Errorf("%s is held, and %s does not record that; set XDG_STATE_HOME as it was for waybill hold, or restore the file, or undo the hold by hand and delete the folder", placeOf(dir), dirs.Shorten(file))
 	}
 	return s, nil
+}
+
+// unrecorded returns the folder of a held marketplace that is not in the state, or "". Its plugins would pass for current for ever.
+func (s *state) unrecorded() string {
+	for _, at := range []site{siteOf(claude), siteOf(codex)} {
+		for _, dir := range subfolders(at.Folder.abs(copiesFolder, "marketplaces")) {
+			m := &market{site: at, Name: filepath.Base(dir)}
+			if _, isRetired := s.Retired[placeOf(m.listFile())]; !isRetired && s.market(at, m.Name) == nil && exists(m.listFile()) {
+				return dir
+			}
+		}
+	}
+	return ""
 }
 
 func (s *state) isSound() bool {
