@@ -53,6 +53,8 @@ func (p *Page) holdOutcome(plan *evidence.Plan, name string) {
 		p.Line(Good, "Skipped %s, until another release comes.", name)
 	case plan.Operation == "skip":
 		p.Line(Normal, "%s: no update is waiting.", name)
+	case len(plan.Holds) == 0 && len(plan.Unheld) > 0:
+		p.Line(Normal, "Nothing was changed.")
 	case len(plan.Holds) == 0:
 		p.Line(Normal, "Nothing is held.")
 	case !isDone:

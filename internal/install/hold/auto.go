@@ -19,6 +19,8 @@ func (j *Job) Auto(ctx context.Context, t Target) (*install.Operation, error) {
 		return nil, err
 	} else if s := j.standingOf(h); s.state == Missing {
 		return nil, fmt.Errorf("%s; run waybill hold %s", s.why, h.Name)
+	} else if err := h.edited(ctx); err != nil {
+		return nil, err
 	}
 	done, err := j.check(ctx, h)
 	if err != nil {

@@ -109,6 +109,9 @@ func (j *Job) prepare(ctx context.Context, c *candidate) (*copies, error) {
 	}
 	stands := j.standingOf(c.hold).state == Held
 	if stands && !j.user.Force {
+		if err := c.edited(ctx); err != nil {
+			return nil, err
+		}
 		return j.tighten(ctx, c.hold), nil
 	}
 	_, c.strays = c.differences(ctx, c.Current, true)
@@ -125,7 +128,9 @@ func (j *Job) prepare(ctx context.Context, c *candidate) (*copies, error) {
 
 // tighten returns a held plugin with the launches that can be held now and could not be before, or nil if there are none.
 func (j *Job) tighten(ctx context.Context, h *hold) *copies {
-	if differences, _ := h.differences(ctx, h.Current, true); len(h.Current.Floats) == 0 || len(differences) > 0 {
+	if len(h.Current.Floats) == 0 {
+		return nil
+	} else if differences, _ := h.differences(ctx, h.Current, true); len(differences) > 0 {
 		return nil
 	}
 	v, err := j.stored(ctx, h, h.Current)

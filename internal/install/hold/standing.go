@@ -98,6 +98,15 @@ func (c *change) mentions(h *hold) bool {
 	return bytes.Contains(c.open(h.File).Bytes(), []byte(h.id()))
 }
 
+// edited says how a copy that runs differs from what was approved, or is nil.
+func (h *hold) edited(ctx context.Context) error {
+	differences, _ := h.differences(ctx, h.Current, true)
+	if compare.Verdict(differences) != compare.Differs {
+		return nil
+	}
+	return fmt.Errorf("its held copy is not as it was approved (%s is %s); waybill hold %s --force saves the changes and restores it", differences[0].Path, differences[0].State, h.key())
+}
+
 func compareFolder(ctx context.Context, dir string, files ondisk.Files, isPlugin bool) []evidence.Difference {
 	actual, err := installed.Read(ctx, dir, nil)
 	if err != nil {
