@@ -56,6 +56,8 @@ func (j *Job) candidates(view *change) (all []*candidate) {
 			continue // the project's own declaration is the candidate
 		case server != nil:
 			c = j.server(it)
+		case it.Host == claude && it.Hold != nil && plugins[it.HostKey()] == nil && it.Hold.State == Displaced:
+			c.hold, c.err = j.byItem[it], errors.New(it.Hold.Reason)
 		case it.Kind == installed.Hook || it.Hold != nil && (it.Host == claude || !j.byItem[it].is(it)):
 			continue
 		case it.Kind == installed.Record:

@@ -135,6 +135,9 @@ func (h *hold) firstRecord() *document.Node {
 func (c *change) recordInClaude(m *market, h *hold, dir string) {
 	const copied = "entryDeclarations" // from the catalogue, by the host
 	records := c.claudeRecords(m.Records, h.key())
+	if len(records) == 0 {
+		return
+	}
 	for _, record := range records {
 		record["installPath"], record["version"] = dir, h.Current.Version
 		if h.Current.Source.Kind == source.Git && h.Current.Source.Ref != "" {

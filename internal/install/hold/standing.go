@@ -57,8 +57,11 @@ func (c *change) pluginStanding(h *hold) standing {
 			}
 		}
 	}
-	if !isInstalled {
+	// The host's uninstall removes the setting too. With that still there, it installs the plugin again.
+	if !isInstalled && (h.Host != claude || c.open(h.claudeSettings()).Get("enabledPlugins", h.key()) != true) {
 		return standing{state: gone}
+	} else if !isInstalled {
+		return standing{state: Displaced, why: "the host's record of it has gone; claude plugin install " + h.key() + " brings that back"}
 	} else if i := slices.IndexFunc(m.Edits, func(e edit) bool { return !c.stands(e) }); i >= 0 {
 		return standing{state: Displaced, why: fmt.Sprintf("%s in %s was changed, so the host may update it", strings.Join(m.Edits[i].Key, "."), filepath.Base(string(m.Edits[i].File)))}
 	}
