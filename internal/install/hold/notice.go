@@ -21,18 +21,25 @@ const noticeFile = "notice.json"
 var noticeKey = []string{"hooks", "SessionStart"}
 
 // writeNotice leaves ready what the hook prints. Hosts show a systemMessage to the user, and keep it from the model.
-func writeNotice(names []string) error {
+func writeNotice(lost, waiting []string) error {
+	listed := func(names []string) string { return install.Listed(slices.Compact(slices.Sorted(slices.Values(names))), 4) }
+	var parts []string
+	if len(lost) > 0 {
+		parts = append(parts, "the hold on "+listed(lost)+" no longer stands")
+	}
+	if len(waiting) > 0 {
+		parts = append(parts, map[bool]string{true: "an update is", false: "updates are"}[len(waiting) == 1]+" waiting for "+listed(waiting))
+	}
 	file, err := statePath(noticeFile)
 	if err != nil {
 		return err
-	} else if len(names) == 0 {
+	} else if len(parts) == 0 {
 		if err := os.Remove(file); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		return nil
 	}
-	waits := map[bool]string{true: "an update is", false: "updates are"}[len(names) == 1]
-	data, _ := json.Marshal(map[string]string{"systemMessage": redact.Plain("waybill: " + waits + " waiting for " + install.Listed(names, 4) + `. Run "waybill review".`)})
+	data, _ := json.Marshal(map[string]string{"systemMessage": redact.Plain("waybill: " + strings.Join(parts, "; ") + `. Run "waybill review".`)})
 	return atomicfile.Write(file, append(data, '\n'), 0o600)
 }
 

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -86,7 +85,7 @@ func (hs *Holds) remember(ctx context.Context, wasShown func(*hold) bool) error 
 		}
 	}
 	// Another process may have changed what is held since this one looked.
-	now, err := loadState()
+	now, err := newChange(ctx)
 	if err != nil {
 		return nil // Find has reported it
 	}
@@ -95,11 +94,13 @@ func (hs *Holds) remember(ctx context.Context, wasShown func(*hold) bool) error 
 	})
 	hs.sightings = sightings
 	data, _ := json.Marshal(waitingList{stateVersion, sightings})
-	var names []string
+	var lost, waiting []string
 	for _, h := range now.Holds {
-		if s := sightings[h.id()]; s != nil && s.Digest != h.Skipped {
-			names = append(names, h.Name)
+		if state := now.standing(h).state; state == Displaced || state == Missing {
+			lost = append(lost, h.Name)
+		} else if s := sightings[h.id()]; s != nil && s.Digest != h.Skipped {
+			waiting = append(waiting, h.Name)
 		}
 	}
-	return cmp.Or(atomicfile.Write(file, data, 0o600), writeNotice(slices.Compact(slices.Sorted(slices.Values(names)))))
+	return cmp.Or(atomicfile.Write(file, data, 0o600), writeNotice(lost, waiting))
 }
