@@ -112,7 +112,7 @@ func (j *Job) Targets(names ...string) (targets []Target, err error) {
 	holds, err := j.named(names...)
 	for _, h := range holds {
 		if j.standingOf(h).state != gone {
-			targets = append(targets, Target{h.Name, h})
+			targets = append(targets, Target{j.label(h), h})
 		}
 	}
 	if err == nil && len(names) > 0 && len(targets) == 0 {

@@ -158,6 +158,14 @@ func (s *state) hold(id string) *hold {
 	return nil
 }
 
+// label returns the shortest name that means no plugin of another marketplace.
+func (s *state) label(h *hold) string {
+	if slices.ContainsFunc(s.Holds, func(other *hold) bool { return other.Name == h.Name && other.Market != h.Market }) {
+		return h.key()
+	}
+	return h.Name
+}
+
 func (s *state) market(at site, name string) *market {
 	if i := slices.IndexFunc(s.Markets, func(m *market) bool { return m.site == at && m.Name == name }); i >= 0 {
 		return s.Markets[i]

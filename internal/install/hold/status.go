@@ -97,7 +97,7 @@ func (hs *Holds) claim(ctx context.Context, h *hold) {
 			continue
 		}
 		held := installed.Held{
-			Version: h.Current.Version, Argv: s.argv, Launches: h.launches(), Check: func(a *installed.Assessment) { hs.judge(ctx, h, a) },
+			Name: hs.label(h), Version: h.Current.Version, Argv: s.argv, Launches: h.launches(), Check: func(a *installed.Assessment) { hs.judge(ctx, h, a) },
 			Differences: func(ctx context.Context) []evidence.Difference {
 				differences, _ := h.differences(ctx, h.Current, true)
 				return differences

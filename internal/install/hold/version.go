@@ -51,7 +51,7 @@ func (hs *Holds) latest(ctx context.Context, h *hold) (v *version, err error) {
 	}
 	entry, root := lookUp(v.listing, h.Name)
 	if entry == nil {
-		return nil, errUnlisted
+		return nil, h.unlisted(v.listing)
 	}
 	v.Entry, v.Source, v.Root, v.AtRoot = json.RawMessage(entry.Canonical()), m.Source, cmp.Or(root, "."), root == "."
 	if root == "" {
@@ -64,6 +64,16 @@ func (hs *Holds) latest(ctx context.Context, h *hold) (v *version, err error) {
 	}
 	v.Version = cmp.Or(folderName(host.ReadRoot(v.files, h.Host).Version), map[string]string{codex: "local"}[h.Host], folderName(entry.Get("version").Str()), v.Source.Ref[:min(12, len(v.Source.Ref))])
 	return v, hs.resolve(ctx, h, v)
+}
+
+// unlisted says what has become of a plugin that its marketplace lacks.
+func (h *hold) unlisted(listing json.RawMessage) error {
+	if h.Current == nil {
+		return errUnlisted
+	} else if name := parse(listing).Get("renames", h.Name).Str(); places.CheckName(name) == nil {
+		return fmt.Errorf("its marketplace has renamed it, and it stays as it is; waybill install %s shows and holds the new one", installed.Command(name+"@"+h.Market))
+	}
+	return fmt.Errorf("its marketplace no longer lists it; it stays as it is until you uninstall it in %s", host.Title(h.Host))
 }
 
 // folderName returns a version if a folder can be named after it.

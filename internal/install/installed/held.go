@@ -16,6 +16,8 @@ import (
 
 // Held is what a hold knows of an item, in place of what the host's own records say.
 type Held struct {
+	// Name is what a command calls it by.
+	Name    string
 	Source  source.Address
 	Version string
 	// Argv is a server's command as the user wrote it, and Launches the folder of the packages that it or a plugin starts.
@@ -31,7 +33,7 @@ func (found *Found) Keep(it *Item, held Held) {
 	it.held, it.Replaced = &held, ""
 	it.claim = claim{
 		installer: it.installer, key: it.key, enable: it.enable,
-		update: command("waybill", "update", it.Name), reinstall: command("waybill", "hold", it.Name, "--force"),
+		update: command("waybill", "update", held.Name), reinstall: command("waybill", "hold", held.Name, "--force"),
 	}
 	if it.Version, it.Freshness, it.IntegrityReason = held.Version, compare.Unknown, ""; held.Source.Kind != "" {
 		it.Source = found.finder.describe(held.Source)
