@@ -66,6 +66,14 @@ func (f *File) Bytes() []byte { return append(bytes.Clone(f.bom), f.text...) }
 // Bare reports whether the file holds no key and no comment.
 func (f *File) Bare() bool { return len(bytes.Trim(f.text, "{} \t\r\n")) == 0 }
 
+// HasObject reports whether the text holds the braces of JSON, which an empty file gains with its first key.
+func (f *File) HasObject() bool {
+	return !f.isTOML && bytes.Contains(document.BlankComments(f.text), []byte("{"))
+}
+
+// DropObject takes those braces away again, if nothing has come into them or after them.
+func (f *File) DropObject() { f.text = bytes.TrimSuffix(f.text, []byte("{}"+f.newline())) }
+
 // Get returns the value of a key, or nil.
 func (f *File) Get(key ...string) any { return lookup(f.values, key) }
 

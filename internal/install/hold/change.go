@@ -94,7 +94,10 @@ func (c *change) alter(host string, p place, key []string, do func(*settings.Fil
 			missing = append(missing, append([]string{string(p)}, key[:i]...))
 		}
 	}
-	c.fail(p, do(f.File))
+	hadObject, braces := f.HasObject(), []string{string(p), ""}
+	if c.fail(p, do(f.File)); f.read.Info != nil && !hadObject && f.HasObject() {
+		missing = append(missing, braces)
+	}
 	now := f.Get(key...)
 	if reflect.DeepEqual(was, now) {
 		return
@@ -109,6 +112,9 @@ func (c *change) alter(host string, p place, key []string, do func(*settings.Fil
 		if isEmpty := (isObject || isList) && len(object)+len(list) == 0 || f.Get(key[:i]...) == nil; isEmpty && c.forget(append([]string{string(p)}, key[:i]...)) {
 			c.fail(p, f.Remove(key[:i]))
 		}
+	}
+	if top, _ := f.Get().(map[string]any); len(top) == 0 && c.forget(braces) {
+		f.DropObject()
 	}
 	action := map[[2]bool]string{{false, true}: "create", {true, true}: "replace", {true, false}: "remove"}[[2]bool{was != nil, f.Get(key...) != nil}]
 	if !slices.ContainsFunc(c.settings, func(s evidence.SettingChange) bool { return s.Path == p.abs() && slices.Equal(s.Key, key) }) {

@@ -40,7 +40,7 @@ type state struct {
 	Markets []*market `json:"marketplaces"`
 	// Retired holds the copies that are no longer needed, with when each last was what a host starts.
 	Retired map[place]time.Time `json:"retired"`
-	// Made lists the files and objects that were made for a setting, each as a file and a key.
+	// Made lists the files and objects that were made for a setting, each as a file and a key. The key "" is the braces of an empty file.
 	Made [][]string `json:"made"`
 	// Noticed lists the settings files that have the notice's hook, by its command.
 	Noticed map[place]string `json:"noticed"`
