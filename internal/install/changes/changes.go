@@ -242,7 +242,7 @@ func (l *Look) review(a *installed.Assessment, before, after *snapshot.Snapshot,
 		}
 		// An update that waits is a package, with files of its own.
 		if report != nil && settingsFile != "" && after.Published == nil {
-			installed.Relocate(report, settingsFile)
+			installed.Relocate(report, a.Host, settingsFile)
 		}
 		return report
 	})

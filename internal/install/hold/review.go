@@ -81,7 +81,7 @@ func (hs *Holds) compareVersions(ctx context.Context, h *hold, before, after *ve
 	}
 	report, err := review.Inventories(ctx, old, current, options.Patch)
 	if err == nil && !h.isPlugin() {
-		installed.Relocate(report, hs.Shown(h.File.abs()))
+		installed.Relocate(report, h.Host, hs.Shown(h.File.abs()))
 	}
 	return report, old, current, err
 }

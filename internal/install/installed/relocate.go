@@ -8,7 +8,12 @@ import (
 )
 
 // Relocate places in a settings file the review of a server or a hook, which was read as a file that holds it alone.
-func Relocate(report *evidence.Review, settingsFile string) {
+// Whichever hosts would read that file, it is for one.
+func Relocate(report *evidence.Review, hostName, settingsFile string) {
+	report.Hosts = []string{hostName}
+	for i := range report.Changes {
+		report.Changes[i].Hosts = report.Hosts
+	}
 	review.Relocate(report, func(at *evidence.Location) {
 		if code.DependencyAt(at.Path) == "" {
 			*at = host.FileStart(settingsFile)
