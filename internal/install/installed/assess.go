@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -110,7 +111,10 @@ func (a *Assessment) asCopied(found located) *snapshot.Snapshot {
 	if copied == nil || a.rearranged {
 		copied = found.snap.Sub(found.snap.Resolve(found.root).Path)
 	}
-	return compare.AsCopied(found.snap, found.root, copied, func(p string) bool { return ondisk.Litter(p) || a.Omits(p) })
+	return compare.AsCopied(found.snap, found.root, copied, func(p string) bool {
+		e := found.snap.Get(path.Join(found.root, p))
+		return ondisk.Litter(p) || a.Omits(p) || a.dropsLinks && e != nil && e.Type == snapshot.Symlink && copied.Get(p) == nil
+	})
 }
 
 func (a *Assessment) fetchPublished() *snapshot.Snapshot {

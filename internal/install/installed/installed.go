@@ -112,8 +112,9 @@ type claim struct {
 	// owner is the package that it came with, and key the name by which a host knows a plugin.
 	owner, key string
 	rules      compare.Rules
-	// omit names what the installer does not copy.
-	omit func(string) bool
+	// omit names what the installer does not copy, and dropsLinks is set if links are among that.
+	omit       func(string) bool
+	dropsLinks bool
 	// recorded holds the lock's hash of each file. matches tests a whole tree against a lock that has
 	// only one hash; unless that is ofCopy, it is of the source, and an untouched copy can fail it.
 	recorded []compare.Expected

@@ -119,7 +119,7 @@ func (f *finder) codexPlugins() {
 			}
 		}
 		it := f.add(f.user, codex, Plugin, name, dir)
-		it.Version, it.claim = filepath.Base(dir), claim{installer: codex, key: key, skipped: noRecord, rules: hostMade}
+		it.Version, it.claim = filepath.Base(dir), claim{installer: codex, key: key, skipped: noRecord, rules: hostMade, dropsLinks: true}
 		it.reinstall = command("codex", "plugin", "add", key)
 		from := config.Get("marketplaces", market)
 		a, err := source.Address{Kind: source.Local, Location: from.Get("source").Str()}, error(nil)
