@@ -22,7 +22,9 @@ var noticeKey = []string{"hooks", "SessionStart"}
 
 // writeNotice leaves ready what the hook prints. Hosts show a systemMessage to the user, and keep it from the model.
 func writeNotice(lost, waiting []string) error {
-	listed := func(names []string) string { return install.Listed(slices.Compact(slices.Sorted(slices.Values(names))), 4) }
+	listed := func(names []string) string {
+		return install.Listed(slices.Compact(slices.Sorted(slices.Values(names))), 4)
+	}
 	var parts []string
 	if len(lost) > 0 {
 		parts = append(parts, "the hold on "+listed(lost)+" no longer stands")

@@ -61,7 +61,7 @@ func (c *change) pluginStanding(h *hold) standing {
 	if !isInstalled && (h.Host != claude || c.open(h.claudeSettings()).Get("enabledPlugins", h.key()) != true) {
 		return standing{state: gone}
 	} else if !isInstalled {
-		return standing{state: Displaced, why: "the host's record of it has gone; claude plugin install " + h.key() + " brings that back"}
+		return standing{state: Displaced, why: "the host's record of it has gone; claude plugin install " + h.key() + " brings that back, and waybill hold then the approved release"}
 	} else if i := slices.IndexFunc(m.Edits, func(e edit) bool { return !c.stands(e) }); i >= 0 {
 		return standing{state: Displaced, why: fmt.Sprintf("%s in %s was changed, so the host may update it", strings.Join(m.Edits[i].Key, "."), filepath.Base(string(m.Edits[i].File)))}
 	}
