@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -20,8 +21,9 @@ the new one, and ask. New bytes under the same version are an update. With no
 name, do so for each package in turn; one that fails does not stop the rest.
 
 For something held, the release is the one that waybill review last showed, or
-the latest if it showed none. --auto asks nothing: it lets through what the [auto]
-table of your policy allows, leaves the rest waiting, and suits a scheduler.
+the latest if it showed none; --yes with no name takes only those that were shown.
+--auto asks nothing: it lets through what the [auto] table of your policy allows,
+leaves the rest waiting, and suits a scheduler.
 
 ` + changeExitCodes + `
   1  some packages were updated, and others failed or were declined`,
@@ -77,7 +79,9 @@ func (r *changeRun) updateAll(job *hold.Job) error {
 	all := planners(pinned, func(name string) (*install.Operation, error) { return r.job.Update(r.ctx, name, "") })
 	if job != nil {
 		targets, _ := job.Targets()
-		all = append(all, r.plannersFor(targets, job.UpdateUnlessSkipped)...)
+		all = append(all, r.plannersFor(targets, func(ctx context.Context, t hold.Target) (*install.Operation, error) {
+			return job.UpdateUnnamed(ctx, t, r.yes)
+		})...)
 	}
 	if len(all) == 0 {
 		r.note("waybill has installed nothing in this scope; --user picks the user's own, and waybill doctor lists what others installed")

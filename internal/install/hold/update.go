@@ -55,22 +55,26 @@ func (j *Job) waiting(ctx context.Context, h *hold) (current, next *version, _ e
 
 // Update plans to let through the release that was reviewed.
 func (j *Job) Update(ctx context.Context, t Target) (*install.Operation, error) {
-	return j.update(ctx, t, "")
+	return j.update(ctx, t, "", false)
 }
 
-// UpdateUnlessSkipped is Update for a hold that was not asked for by name.
-func (j *Job) UpdateUnlessSkipped(ctx context.Context, t Target) (*install.Operation, error) {
-	return j.update(ctx, t, t.Skipped)
+// UpdateUnnamed is Update for a hold that was not asked for by name. If no one will be asked, only a review can have shown its release.
+func (j *Job) UpdateUnnamed(ctx context.Context, t Target, isUnasked bool) (*install.Operation, error) {
+	return j.update(ctx, t, t.Skipped, isUnasked)
 }
 
-func (j *Job) update(ctx context.Context, t Target, skipped string) (*install.Operation, error) {
+func (j *Job) update(ctx context.Context, t Target, skipped string, needsReview bool) (*install.Operation, error) {
 	current, next, err := j.waiting(ctx, t.hold)
-	if err != nil {
+	switch shown := j.shown(t.hold); {
+	case err != nil:
 		return nil, err
-	} else if next == nil {
+	case next == nil:
 		return j.unchanged(install.OpUpdate, t.hold, ""), nil
-	} else if next.Digest == skipped {
+	case next.Digest == skipped:
 		return j.unchanged(install.OpUpdate, t.hold, "you skipped its latest release"), nil
+	case needsReview && next.Digest != t.Current.Digest && (shown == nil || shown.Digest != next.Digest):
+		delete(j.seen, t.hold)
+		return j.unchanged(install.OpUpdate, t.hold, "you have not reviewed its latest release; run waybill review "+t.Name), nil
 	}
 	return j.advance(ctx, install.OpUpdate, t.hold, current, next)
 }
