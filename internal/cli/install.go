@@ -101,7 +101,8 @@ func (r *changeRun) reproduce() error {
 	for _, name := range others {
 		r.note("%s is installed and no longer in %s; waybill uninstall %s removes it", name, places.LockName, name)
 	}
-	if len(pinned) == 0 {
+	// doctor advises a bare install to recover, and one who only holds has no lock.
+	if len(pinned) == 0 && !r.wasBusy {
 		return errors.New("there is no " + places.LockName + " to reproduce; give a source to install")
 	}
 	return r.many(planners(pinned, func(name string) (*install.Operation, error) { return r.job.Reproduce(r.ctx, name) }), true)

@@ -106,6 +106,8 @@ type changeRun struct {
 	answers *bufio.Reader
 	// who names the command to those that wait for it.
 	who string
+	// wasBusy is set if the scope had an operation to wait for or to recover from.
+	wasBusy bool
 }
 
 // change runs work with the scope held, or for a dry run with the scope at rest.
@@ -123,6 +125,7 @@ func (a *app) change(cmd *cobra.Command, f *changeFlags, work func(*changeRun) e
 	if r.job, err = install.NewJob(scope, f.options); err != nil {
 		return err
 	}
+	r.wasBusy = r.job.Busy()
 	return r.locked(r.job, func() error { return work(r) })
 }
 
