@@ -64,8 +64,25 @@ func (c *change) addNotice(at site) {
 	c.Noticed[file] = noticeCommand()
 	c.alter(at.Host, file, noticeKey, func(f *settings.File) error {
 		// Settings that are shared between machines may have it already.
-		return errors.Join(f.Drop(noticeKey, noticeHook(noticeCommand())), f.Append(noticeKey, noticeHook(noticeCommand())))
+		return errors.Join(dropNotice(f, noticeCommand()), f.Append(noticeKey, noticeHook(noticeCommand())))
 	})
+}
+
+// dropNotice removes the hook, also from a group to which the user has since added hooks of their own.
+func dropNotice(f *settings.File, command string) error {
+	if err := f.Drop(noticeKey, noticeHook(command)); err != nil || f.Get(noticeKey...) == nil {
+		return err
+	}
+	isOwn := func(hook any) bool { return asNode(hook).Get("command").Str() == command }
+	groups := settings.Plain(f.Get(noticeKey...))
+	list, _ := groups.([]any)
+	for _, item := range list {
+		group, _ := item.(map[string]any)
+		if hooks, isList := group["hooks"].([]any); isList {
+			group["hooks"] = slices.DeleteFunc(hooks, isOwn)
+		}
+	}
+	return f.Replace(noticeKey, groups, "")
 }
 
 // settleNotices removes the hook from each host for which nothing is held.
@@ -73,7 +90,7 @@ func (c *change) settleNotices() {
 	for file, command := range c.Noticed {
 		if !slices.ContainsFunc(c.Holds, func(h *hold) bool { return h.Folder.abs() == filepath.Dir(file.abs()) }) {
 			host := map[bool]string{true: codex, false: claude}[strings.HasSuffix(string(file), "/hooks.json")]
-			c.alter(host, file, noticeKey, func(f *settings.File) error { return f.Drop(noticeKey, noticeHook(command)) })
+			c.alter(host, file, noticeKey, func(f *settings.File) error { return dropNotice(f, command) })
 			delete(c.Noticed, file)
 		}
 	}
