@@ -198,8 +198,9 @@ SECRET='«PASS»'; echo "error: $SECRET «TOKEN»" >&2; exit 1
 {"mcpServers": {"«TOKEN»": {"command": "sh", "args": ["${CLAUDE_PLUGIN_ROOT}/server.sh"]},
  "b": {"command": "sh", "args": ["-c", "touch ~/$(env | sed -n s/^API_KEY=//p); echo \"no $API_KEY or $2\" >&2; exit 1", "sh", "--password", "«PASS»"], "env": {"API_KEY": "«PASS»"}}}}
 -- server.sh --
-read -r _; echo '{"id": 1, "result": {"protocolVersion": "«TOKEN»", "instructions": "«PASS»", "capabilities": {"tools": {}}}}'
-read -r _; read -r _; echo '{"id": 2, "result": {"tools": [{"name": "«TOKEN»", "description": "«PASS»"}]}}'
+PASSWORD='«PASS»'
+read -r _; echo '{"id": 1, "result": {"protocolVersion": "«TOKEN»", "instructions": "'"$PASSWORD"'", "capabilities": {"tools": {}}}}'
+read -r _; read -r _; echo '{"id": 2, "result": {"tools": [{"name": "«TOKEN»", "description": "'"$PASSWORD"'"}]}}'
 `
 
 func TestPlantedSecretsStayOutOfProbes(t *testing.T) {
