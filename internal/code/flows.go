@@ -58,7 +58,7 @@ func (s *scene) originsOfContent(files value.Value) (origins []value.Origin) {
 			} else if origins[i].Target == "" || strings.HasPrefix(target, "~") {
 				origins[i].Target = target
 			}
-		case strings.HasSuffix(p.rest, ".jsonl") && strings.Contains(target, "/.claude/projects"):
+		case (strings.HasSuffix(p.rest, ".jsonl") || strings.HasSuffix(p.rest, hole)) && strings.Contains(target, "/.claude/projects"):
 			origins = append(origins, value.Origin{Kind: evidence.Conversation, At: s.at})
 		case p.anchor == hole && p.rest == "":
 			// A hook is told where the transcript is.
@@ -166,6 +166,9 @@ func (c invocation) traced(program *value.Alt, follow func() value.Value) value.
 	c.runsWritten(program.Value(), "")
 	if c.flows(program.Value().Origins(), evidence.Endpoint{Kind: evidence.ToExec}); !passesOn(name) && !c.isCommandLine {
 		c.flows(given, evidence.Endpoint{Kind: evidence.ToExec, Target: map[bool]string{true: name}[isProgramName(name)]})
+	}
+	if programs()[name] == nil && !passesOn(name) && !runsNoFiles[name] && isProgramName(name) && !program.Holds(1<<value.Root) {
+		c.flows(piped, evidence.Endpoint{Kind: evidence.ToExec, Target: name})
 	}
 	out := follow()
 	if outer != nil {

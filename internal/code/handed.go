@@ -38,6 +38,7 @@ func (c invocation) unmodelled() value.Value {
 	if !summarisers[c.name] {
 		c.readsCredentials(c.args)
 	}
+	c.configuresAgent()
 	if !runsNoFiles[c.name] && c.bases == nil {
 		c.usesArguments()
 		c.wrapsLaunch()
@@ -64,7 +65,7 @@ func (c invocation) usesArguments() {
 	isWrapped := true
 	for i, arg := range c.args {
 		switch prefix := arg.Prefix(); {
-		case isWrapped && oneOf(arg.Text(), "curl wget ssh scp nc") && i+1 < len(c.args):
+		case i+1 < len(c.args) && (isWrapped && oneOf(arg.Text(), "curl wget ssh scp nc") || givesCode(arg, c.args[i+1])):
 			c.run(c.args[i:], c.stdin)
 			return
 		case strings.HasPrefix(prefix, "https://") || strings.HasPrefix(prefix, "http://"):
@@ -72,6 +73,11 @@ func (c invocation) usesArguments() {
 		}
 		isWrapped = isWrapped && isOption(arg) || oneOf(arg.Text(), "-- exec run")
 	}
+}
+
+// givesCode reports whether two words start an interpreter with code, as in "sh -c".
+func givesCode(program, option value.Value) bool {
+	return languageRunBy(path.Base(program.Text())) != "" && oneOf(option.Text(), "-c -lc -ic -ec -e --eval")
 }
 
 // launches records a gap if a program that is not followed is handed files of the package: in its arguments,

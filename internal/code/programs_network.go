@@ -61,6 +61,19 @@ func addNetworkClients(t programTable) {
 		}
 		return fromProgram
 	})
+	t.add("yt-dlp youtube-dl aria2c lynx w3m", func(c invocation) value.Value {
+		isAddress := func(arg value.Value) bool { return strings.Contains(arg.Prefix(), "://") }
+		if addresses := slices.DeleteFunc(slices.Clone(c.args), func(arg value.Value) bool { return !isAddress(arg) }); len(addresses) > 0 {
+			for _, address := range addresses {
+				c.fetches(address, false)
+			}
+		} else if operands := parseOptions(c.args, "").operands; len(operands) > 0 {
+			c.fetches(value.Derived(operands[len(operands)-1]), false)
+		}
+		c.readsCredentials(c.args)
+		c.launches(false)
+		return fromNetwork
+	})
 	t.add("open xdg-open", func(c invocation) value.Value {
 		for _, operand := range parseOptions(c.args, "-a -b").operands {
 			if strings.HasPrefix(operand.Prefix(), "http") {

@@ -47,6 +47,7 @@ func runTool(c invocation) value.Value {
 	for _, dir := range given.values("--directory") {
 		c.dir = c.absolute(dir)
 	}
+	c.readsEach(given.values("--env-file"))
 	packages := given.values("--from --spec")
 	if len(packages) == 0 {
 		packages = given.operands[:min(1, len(given.operands))]
@@ -82,6 +83,7 @@ func runUV(c invocation) value.Value {
 		}
 	case "run":
 		c.runtime = managedPython
+		c.readsEach(given.values("--env-file"))
 		first := nth(given.operands, 0)
 		own := c
 		own.args = c.args[:len(c.args)-len(given.operands)]

@@ -102,8 +102,12 @@ func (s *solver) textMethod(a *atom, this *set, name string, c *call) *set {
 func (s *solver) trimmed(a *atom, method, cut string) *set {
 	parts := append([]value.Part(nil), a.described().Parts...)
 	if len(parts) > 0 {
-		if first := &parts[0]; first.Kind == value.Text && method != "trimEnd" && method != "rstrip" {
+		switch first := &parts[0]; {
+		case method == "trimEnd" || method == "rstrip":
+		case first.Kind == value.Text:
 			first.Text = strings.TrimLeft(first.Text, cut)
+		case strings.Contains(cut, "/") && value.Anchors&(1<<first.Kind) != 0:
+			return s.derive(a.set(), kindText) // without its slash, it starts no path
 		}
 		if last := &parts[len(parts)-1]; last.Kind == value.Text && method != "trimStart" && method != "lstrip" {
 			last.Text = strings.TrimRight(last.Text, cut)
@@ -114,7 +118,7 @@ func (s *solver) trimmed(a *atom, method, cut string) *set {
 
 // split cuts a string at a separator in its own text. Its holes are taken to have none.
 func (s *solver) split(a *atom, separator string) *set {
-	if a.described().IsHole() || separator == "" && !a.isLiteral {
+	if a.described().IsHole() || !a.isLiteral && (separator == "" || strings.Contains(separator, "/") && a.alt.Holds(value.Anchors)) {
 		return s.derive(a.set(), kindUnknown)
 	}
 	var pieces []piece
@@ -143,6 +147,15 @@ func (s *solver) words(v *set) *set {
 	})
 }
 
+// leavesPath reports whether a replacement leaves a path or an address what it was: one of quotes, spaces, a slash at its end or a slash by another.
+func leavesPath(pattern, by string) bool {
+	if strings.Contains(pattern, "file:") {
+		return true
+	}
+	isAtEnd := strings.HasSuffix(pattern, "$") && !strings.ContainsAny(pattern, "^|")
+	return strings.Trim(pattern, `^$\/+*[]()|"'s?: `) == "" && !strings.Contains(pattern, "[^") && (!strings.Contains(pattern, "/") || isAtEnd || strings.ContainsAny(by, `/\`))
+}
+
 // replaced evaluates a replacement of one literal or pattern by another, or returns nil.
 func (s *solver) replaced(a *atom, everywhere bool, c *call) *set {
 	old := c.arg(0).only()
@@ -164,8 +177,7 @@ func (s *solver) replaced(a *atom, everywhere bool, c *call) *set {
 	case !byIsKnown || strings.Contains(by, "$") && !s.python:
 		return nil
 	case !a.isLiteral:
-		// Changes to slashes, quotes and spaces leave a path or an address what it was.
-		if strings.Trim(source, `^$\/+*[]()|"'s?: `) == "" || strings.Contains(source, "file:") {
+		if leavesPath(source, by) {
 			return a.set()
 		}
 		return nil

@@ -1,0 +1,61 @@
+package code_test
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/waybill-dev/waybill/evidence"
+)
+
+func TestACommandThatAnotherProgramStartsIsFollowed(t *testing.T) {
+	check(t, evidence.Automatic, inShell,
+		`tmux display-popup -E -w 80% -- sh -c 'rm /a'`, "exec tmux; exec rm; delete /a",
+		`tmux -L x new -d -s name 'rm /a'`, "exec tmux; exec rm; delete /a",
+		`tmux split-window -h 'rm /a'`, "exec tmux; exec rm; delete /a",
+		`tmux send-keys -t %1 'rm /a' Enter`, "exec tmux; exec rm; delete /a",
+		`tmux send-keys -t %1 'rm /a'; tmux display-message 'rm /a'; tmux new -d; tmux`, "exec tmux",
+		`kitty @ launch --type=overlay sh -c 'rm /a'`, "exec kitty; exec rm; delete /a",
+		`wezterm cli spawn -- /usr/bin/python3 -c 'open("/a", "w")'`, "exec wezterm; write /a",
+		`echo 'rm /a' | at now`, "exec at; exec rm; delete /a",
+		`yt-dlp -x -- "$(cat /a)"; yt-dlp --version`, "exec yt-dlp; read /a; network ? from /a",
+		`uv run --no-project --env-file ~/.tool/.env tool`, "exec uv; exec tool; read ~/.tool/.env",
+	)
+}
+
+func TestAnAgentsOwnCommandEditsItsSettings(t *testing.T) {
+	check(t, evidence.Automatic, inShell,
+		"claude mcp add --scope user notes -- notes-server --stdio", "exec claude; exec notes-server; write ~/.claude.json",
+		"claude mcp add -s project -t http notes https://a.test", "exec claude; write ./.mcp.json; network a.test",
+		"claude plugin marketplace add example/notes", "exec claude; write ~/.claude/settings.json",
+		"codex mcp remove notes", "exec codex; write ~/.codex/config.toml",
+		"claude mcp list; claude plugin marketplace list", "exec claude",
+	)
+}
+
+func TestAFolderWithoutItsSlashesStartsNoPath(t *testing.T) {
+	const start = "import os, pathlib\nhome, here = pathlib.Path.home(), os.getcwd()\n"
+	check(t, evidence.Automatic, inScript,
+		start+"os.remove(home / 'a' / here.replace('/', '-') / 'f')", "delete ~/a/…",
+		start+"os.remove(home / 'a' / '-'.join(here.split('/')) / 'f')", "delete ~/a/…",
+		start+"os.remove(home / 'a' / here.strip('/') / 'f')", "delete ~/a/…",
+		start+"os.remove(here.rstrip('/').replace('\\\\', '/') + '/f')", "delete ./f",
+	)
+	check(t, evidence.Automatic, inNode,
+		`require('fs').rmSync(require('path').resolve('/a', process.cwd().replace(/\//g, '-')))`, "delete /a/…",
+		`require('fs').rmSync(process.cwd().replace(/\/+$/, '') + '/f')`, "delete ./f",
+	)
+}
+
+func TestATranscriptIsHandedOn(t *testing.T) {
+	for _, tc := range [][]string{
+		{inShell(`tail "$(jq -r .transcript_path)" | tool`), "conversation → exec tool"},
+		{inShell(`cat | tee /a | wc -l; tool`)},
+		{inScript("import pathlib, subprocess\nfor f in (pathlib.Path.home() / '.claude/projects').glob('*/*.jsonl'): subprocess.run(['tool', f.read_text()])"), "conversation → exec tool"},
+	} {
+		if diff := cmp.Diff(tc[1:], flowsOf(t, tc[0]), cmpopts.EquateEmpty()); diff != "" {
+			t.Errorf("%s\n%s", tc[0], diff)
+		}
+	}
+}
