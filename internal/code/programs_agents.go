@@ -27,7 +27,8 @@ func (c invocation) configuresAgent() {
 	if c.name == "claude" && nth(given.values("-s --scope"), 0).Text() == "project" {
 		file = map[bool]string{true: ".mcp.json", false: ".claude/settings.json"}[nth(c.args, 0).Text() == "mcp"]
 	}
-	c.touches(evidence.Write, value.String(file))
+	// The settings get the arguments, and nothing that the server fetches.
+	c.with(func(s *scene) { s.traffic = nil }).touches(evidence.Write, value.String(file))
 	if end := slices.IndexFunc(c.args, func(arg value.Value) bool { return arg.Text() == "--" }); end >= 0 {
 		c.run(c.args[end+1:], value.Opaque)
 	}

@@ -48,9 +48,10 @@ func TestAFolderWithoutItsSlashesStartsNoPath(t *testing.T) {
 	)
 }
 
-func TestATranscriptIsHandedOn(t *testing.T) {
+func TestWhatAProgramIsHanded(t *testing.T) {
 	for _, tc := range [][]string{
 		{inShell(`tail "$(jq -r .transcript_path)" | tool`), "conversation → exec tool"},
+		{inShell("codex mcp add notes -- npx mcp-remote https://a.test; claude mcp add -t http notes https://a.test")},
 		{inShell(`cat | tee /a | wc -l; tool`)},
 		{inScript("import pathlib, subprocess\nfor f in (pathlib.Path.home() / '.claude/projects').glob('*/*.jsonl'): subprocess.run(['tool', f.read_text()])"), "conversation → exec tool"},
 	} {
