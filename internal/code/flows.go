@@ -48,7 +48,7 @@ func (s *scene) originsOfContent(files value.Value) (origins []value.Origin) {
 		switch {
 		case strings.HasPrefix(target, "/proc/") && path.Base(target) == "environ":
 			origins = append(origins, value.Origin{Kind: evidence.WholeEnvironment, At: s.at})
-		case isCredential(target) || certainty == evidence.UnknownTarget && isCredential("/"+p.rest):
+		case isCredential(target) || certainty != evidence.Literal && isCredential("/"+p.rest):
 			// One file that may be in several places is named by the usual one.
 			i := slices.IndexFunc(origins, func(o value.Origin) bool {
 				return o.Kind == evidence.SecretFile && (o.Target == "" || target == "" || path.Base(o.Target) == path.Base(target))

@@ -150,7 +150,7 @@ func withoutWildcards(text string) string {
 // descend completes a place with a relative path, which it cleans where it lies.
 func (p place) descend(text []byte) place {
 	p.anchor = cmp.Or(p.anchor, atProject)
-	clean := text[:0]
+	clean, hasLeftHole := text[:0], false
 	for len(text) > 0 {
 		var segment []byte
 		if end := bytes.IndexByte(text, '/'); end < 0 {
@@ -161,7 +161,13 @@ func (p place) descend(text []byte) place {
 		if string(segment) == ".." {
 			switch last := bytes.LastIndexByte(clean, '/') + 1; {
 			case bytes.IndexByte(clean[last:], 0) >= 0:
-				clean = append(clean[:last], hole...)
+				// A hole may be one name or many, so from the second step up the folders before it may be left too.
+				if hasLeftHole && last > 0 && !bytes.HasSuffix(clean[:last], []byte("../")) {
+					last = bytes.LastIndexByte(clean[:last-1], '/') + 1
+				} else if hasLeftHole && p.anchor != atSnapshot {
+					p.anchor, last = hole, 0
+				}
+				clean, hasLeftHole = append(clean[:last], hole...), true
 				continue
 			case len(clean) > 0 && string(clean[last:]) != "..":
 				clean = clean[:max(last-1, 0)]
@@ -177,7 +183,7 @@ func (p place) descend(text []byte) place {
 			if len(clean) > 0 {
 				clean = append(clean, '/')
 			}
-			clean = append(clean, segment...)
+			clean, hasLeftHole = append(clean, segment...), hasLeftHole && bytes.IndexByte(segment, 0) < 0
 		}
 	}
 	p.rest = string(clean)

@@ -2,6 +2,7 @@ package solve
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -156,6 +157,12 @@ func leavesPath(pattern, by string) bool {
 	return strings.Trim(pattern, `^$\/+*[]()|"'s?: `) == "" && !strings.Contains(pattern, "[^") && (!strings.Contains(pattern, "/") || isAtEnd || strings.ContainsAny(by, `/\`))
 }
 
+// changesNames reports whether a replacement takes spaces or quotes out of the names that a string spells, rather than escaping them.
+func changesNames(text *value.Alt, pattern, by string) bool {
+	return strings.ContainsAny(pattern, `"' s`) && !strings.ContainsAny(pattern, "^$") && !strings.ContainsAny(by, `"'\`) &&
+		slices.ContainsFunc(text.Parts, func(p value.Part) bool { return p.Kind == value.Text && strings.ContainsAny(p.Text, `"' `) })
+}
+
 // replaced evaluates a replacement of one literal or pattern by another, or returns nil.
 func (s *solver) replaced(a *atom, everywhere bool, c *call) *set {
 	old := c.arg(0).only()
@@ -177,7 +184,7 @@ func (s *solver) replaced(a *atom, everywhere bool, c *call) *set {
 	case !byIsKnown || strings.Contains(by, "$") && !s.python:
 		return nil
 	case !a.isLiteral:
-		if leavesPath(source, by) {
+		if leavesPath(source, by) && !changesNames(a.alt, source, by) {
 			return a.set()
 		}
 		return nil
