@@ -62,6 +62,8 @@ const (
 	SettingsDropped Shift = "settings-dropped"   // a configuration file of the user's is no longer read
 	NoRefusalSeen   Shift = "no-refusal-seen"    // a hook that goes could have refused something only in what was not read
 	NewText         Shift = "new-text"           // a hook whose output the model reads seems to print new sentences
+	NewHost         Shift = "new-host"           // a component is added only for hosts that the package did not ship for
+	ApproverEdited  Shift = "approver-edited"    // the script of a hook that could approve a tool call has changed
 )
 
 // Aside says why something is folded away for a reader. It never lets anything through a gate.
@@ -102,6 +104,16 @@ type Logic struct {
 	Moved int    `json:"moved,omitempty"`
 	// OnlyComments is set if every changed line looks like a comment.
 	OnlyComments bool `json:"onlyComments,omitempty"`
+	// Source is a changed file that a bundle was built from, as the bundle names it, and SourceComment the most telling comment that it gains. Both are excerpts.
+	Source        string `json:"source,omitempty"`
+	SourceComment string `json:"sourceComment,omitempty"`
+}
+
+// Origin is the line that brings a gain, with the function that holds it and a comment above it. All are excerpts.
+type Origin struct {
+	Text     string `json:"text"`
+	Function string `json:"function,omitempty"`
+	Comment  string `json:"comment,omitempty"`
 }
 
 // FunctionChange is a function or a table that a script gains, loses or changes.
@@ -136,5 +148,8 @@ type Release struct {
 	Class   Class    `json:"class"`
 	At      Location `json:"at"`
 	// Notes holds the first sentence of each item, masked, and only when excerpts were asked for.
+	// Security fixes come first, then breaking changes.
 	Notes []string `json:"notes,omitempty"`
+	// Leads is set for the entry whose first note says most of a package's update.
+	Leads bool `json:"leads,omitempty"`
 }

@@ -145,6 +145,8 @@ type Change struct {
 	Shift Shift `json:"shift,omitempty"`
 	// Quotes holds the masked source line of each place in a gain's Via, present only with patches.
 	Quotes []string `json:"quotes,omitempty"`
+	// Origin is present for the first gains in files that are not generated, when excerpts were asked for.
+	Origin *Origin `json:"origin,omitempty"`
 	// Narrows is set if it only takes something away, and so holds no gate. Loosens is set if it lifts a restriction.
 	Narrows bool `json:"narrows,omitempty"`
 	Loosens bool `json:"loosens,omitempty"`
@@ -155,11 +157,11 @@ type Change struct {
 	Reason  string `json:"reason,omitempty"`
 	Matcher string `json:"matcher,omitempty"`
 	Excerpt string `json:"excerpt,omitempty"`
-	// About is what the author says that a new component is for, in its description or at the top of its script. It is an excerpt.
+	// About is what the author says that a new component or script is for, in its description or at the top of its script. It is an excerpt.
 	About string `json:"about,omitempty"`
 	// Answers lists what a new hook's script spells out for its host, or a changed one and did not before: approve, block, ask, rewrite or context. It may give others.
 	Answers []string `json:"answers,omitempty"`
-	// Script is the file that a new hook starts.
+	// Script is the file that a new hook starts, or a changed one in place of another.
 	Script string `json:"script,omitempty"`
 	// Prints is the start of the text that NewText stands for. It is an excerpt.
 	Prints string `json:"prints,omitempty"`

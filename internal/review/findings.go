@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/waybill-dev/waybill/evidence"
+	"github.com/waybill-dev/waybill/internal/host"
 	"github.com/waybill-dev/waybill/internal/inspect"
+	"github.com/waybill-dev/waybill/internal/review/logic"
 )
 
 // Conclude draws a review's findings from its changes and gaps, and marks what is beside the point for a reader.
@@ -54,6 +56,14 @@ func Conclude(report *evidence.Review, reader evidence.Reader) {
 
 // isEveryones reports whether a host stands for every installer.
 func isEveryones(hostName string) bool { return hostName == "npm" || hostName == "agent-skills" }
+
+func titles(hosts []string) string {
+	names := make([]string, len(hosts))
+	for i, name := range hosts {
+		names[i] = host.Title(name)
+	}
+	return strings.Join(names, " and ")
+}
 
 func hostsOf(components []string) (hosts []string) {
 	for _, id := range components {
@@ -143,6 +153,9 @@ func (d *drawing) ofChange(c evidence.Change) Consequence {
 	switch {
 	case c.Aside == evidence.NotLoaded || c.Aside == evidence.Familiar || c.Aside == evidence.Routine || c.Covered:
 	case c.Capability == nil:
+		if c.Shift == evidence.ApproverEdited && !slices.ContainsFunc(c.Files, d.changesDecisions) {
+			c.Shift = ""
+		}
 		return ofComponent(c)
 	case c.Change != evidence.Added:
 		// What a bundle is seen to do varies from build to build, and a component that goes has its own finding.
@@ -156,6 +169,12 @@ func (d *drawing) ofChange(c evidence.Change) Consequence {
 		return Consequence{Topic: evidence.TopicPermission, Says: "Lets an agent use", Target: c.Name}
 	}
 	return Consequence{}
+}
+
+// changesDecisions reports whether a file seems to test or answer something else than it did.
+func (d *drawing) changesDecisions(path string) bool {
+	file := d.files[path]
+	return file != nil && file.Logic != nil && slices.ContainsFunc(file.Logic.Edits, logic.Decides)
 }
 
 // componentSet holds components by package and id.
@@ -211,6 +230,9 @@ func (d *drawing) findings(report *evidence.Review) []evidence.Finding {
 		// That a component loads at all is the cause of whatever it does.
 		if i == 0 && f.Topic != evidence.TopicUnasked && len(f.Changes) > 0 && report.Changes[f.Changes[0]].Capability != nil && d.woken.holdsAll(f.Package, f.Components) {
 			f.Says = "Starts to load, and so " + strings.ToLower(f.Says[:1]) + f.Says[1:]
+		}
+		if len(f.Changes) > 0 && !slices.ContainsFunc(f.Changes, func(i int) bool { return report.Changes[i].Shift != evidence.NewHost }) {
+			f.Says = "Now ships for " + titles(f.Hosts) + ", and there " + strings.ToLower(f.Says[:1]) + f.Says[1:]
 		}
 		// A folder that is made for a file says nothing more.
 		f.Targets = slices.DeleteFunc(slices.Clone(f.Targets), func(folder string) bool {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/waybill-dev/waybill/evidence"
 	"github.com/waybill-dev/waybill/internal/base/snapshot"
@@ -56,13 +57,15 @@ func linkRenames(changes []evidence.FileChange, before, after *snapshot.Snapshot
 	}
 	for _, is := range added {
 		for _, was := range removed {
-			isBeside := path.Dir(was.Path) == path.Dir(is.Path) && path.Ext(was.Path) == path.Ext(is.Path)
+			isBeside := path.Dir(was.Path) == path.Dir(is.Path) && path.Ext(was.Path) == path.Ext(is.Path) || stem(was.Path) == stem(is.Path)
 			if isBeside && was.RenamedTo == "" && is.RenamedFrom == "" && entries[was].Size+entries[is].Size < mostRenameBytes && sharesMostLines(entries[was], entries[is]) {
 				link(was, is)
 			}
 		}
 	}
 }
+
+func stem(file string) string { return strings.TrimSuffix(file, path.Ext(file)) }
 
 func sharesMostLines(a, b *snapshot.Entry) bool {
 	old, oldIsText := text(a)
@@ -80,6 +83,10 @@ func sharesMostLines(a, b *snapshot.Entry) bool {
 			lines[key]--
 			shared += len(line)
 		}
+	}
+	// A file that only gains or loses its extension may change more.
+	if a.Path == stem(b.Path) || b.Path == stem(a.Path) {
+		shared *= 2
 	}
 	return 2*shared >= max(len(old), len(current))
 }

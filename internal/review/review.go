@@ -78,7 +78,10 @@ func Inventories(ctx context.Context, before, after *inspect.Inventory, patch bo
 		return nil, err
 	}
 	c.compareLogic()
-	if Conclude(c.report, evidence.Reader{}); patch && c.excerpts {
+	if Conclude(c.report, evidence.Reader{}); c.excerpts {
+		c.quoteOrigins()
+	}
+	if patch && c.excerpts {
 		c.quoteChains()
 	}
 	return c.report, nil
@@ -102,6 +105,11 @@ func (c *comparison) comparePackage(before, after *inspect.Package) {
 	for _, forClone := range []bool{false, true} {
 		for _, change := range c.compareAudience(share(before, forClone), share(after, forClone)) {
 			change.Package, change.InClone, change.Fields, change.Components = name, forClone, inspect.NotNil(change.Fields), inspect.NotNil(change.Components)
+			if change.Change == evidence.Added && change.Capability == nil && before != empty && !slices.ContainsFunc(change.Hosts, func(name string) bool {
+				return isEveryones(name) || slices.Contains(before.Hosts, name)
+			}) {
+				change.Shift = evidence.NewHost
+			}
 			for _, file := range change.Files {
 				// A change that passes the gate must not answer for a file that a gap could load.
 				if !change.Narrows {

@@ -21,6 +21,9 @@ import (
 // mostScriptBytes bounds the scripts whose lines one review weighs. Those of the highest rank come first.
 const mostScriptBytes = 4 << 20
 
+// largestQuoted bounds a script that is scanned for one line of a finding.
+const largestQuoted = 256 << 10
+
 func sizeOf(e *snapshot.Entry) int64 {
 	if e == nil {
 		return 0
@@ -91,6 +94,31 @@ func (c *comparison) compareLogic() {
 			function.Name = inspect.Excerpt(function.Name, c.excerpts)
 		}
 		changed.Edits, files[i].Logic = inspect.NotNil(changed.Edits), changed
+		if c.excerpts && files[i].Change == evidence.Modified {
+			c.quoteSource(changed, scripts[i])
+		}
+	}
+}
+
+// bundledFrom matches the comment with which a bundler names a module's file.
+var bundledFrom = regexp.MustCompile(`(?m)^// ([\w./-]+\.[cm]?[jt]sx?)$`)
+
+// quoteSource adds to a bundle, which has lost its comments, the best one that its sources gain.
+func (c *comparison) quoteSource(changed *evidence.Logic, bundle logic.Script) {
+	const mostSources = 20
+	var sources []logic.Script
+	for _, found := range bundledFrom.FindAllStringSubmatch(bundle.After, 2000) {
+		file := c.changed[path.Join(path.Dir(path.Dir(bundle.Path)), found[1])]
+		if file != nil && len(sources) < mostSources && !file.Withheld && sizeOf(c.after.Snapshot.Get(file.Path)) < largestQuoted {
+			sources = append(sources, logic.Script{Path: found[1], Before: c.scriptText(c.before.Snapshot.Get(file.Path)), After: c.scriptText(c.after.Snapshot.Get(file.Path))})
+		}
+	}
+	most := 0
+	for i, source := range logic.Compare(sources) {
+		at := slices.IndexFunc(source.Edits, func(e evidence.Edit) bool { return e.Kind == "comment" && e.Change == evidence.Added })
+		if size := len(source.Edits) + source.More; at >= 0 && size > most {
+			most, changed.Source, changed.SourceComment = size, sources[i].Path, inspect.Excerpt(strings.TrimLeft(source.Edits[at].After, "/ "), true)
+		}
 	}
 }
 
@@ -116,13 +144,12 @@ var (
 
 // compareAnswers adds to a changed hook what the script that it starts can answer and could not, and the new text that it has for the model.
 func (c *comparison) compareAnswers(change *evidence.Change, p componentPair) {
-	const largest = 256 << 10
 	entry := c.entryOf(p.after)
-	if entry == nil || entry.Size > largest || !slices.Contains(change.Files, entry.Path) {
+	if entry == nil || entry.Size > largestQuoted || !slices.Contains(change.Files, entry.Path) {
 		return
 	}
 	// An answer or a sentence may have come from any other file of the hook's.
-	old, room := []string{p.before.Summary, c.scriptText(c.before.Snapshot.Get(entry.Path))}, int64(largest)
+	old, room := []string{p.before.Summary, c.scriptText(c.before.Snapshot.Get(entry.Path))}, int64(largestQuoted)
 	for _, file := range slices.Sorted(maps.Keys(p.before.Files)) {
 		if e := c.before.Snapshot.Get(file); e != nil && e.Size <= room && !e.IsFetched() && file != entry.Path {
 			old, room = append(old, c.scriptText(e)), room-e.Size
@@ -130,6 +157,12 @@ func (c *comparison) compareAnswers(change *evidence.Change, p componentPair) {
 	}
 	script := logic.Script{Path: entry.Path, Before: strings.Join(old, "\n"), After: c.scriptText(entry)}
 	answers := logic.Answers(entry.Path, script.After)
+	if _, had := p.before.Files[entry.Path]; !had && c.changed[entry.Path] != nil && c.changed[entry.Path].RenamedFrom == "" {
+		change.Script, change.About = entry.Path, inspect.Excerpt(logic.Purpose(entry.Path, script.After), c.excerpts)
+	}
+	if slices.Contains(answers, "approve") && !isOnlyTold(p.after.Name) {
+		change.Shift = evidence.ApproverEdited
+	}
 	// A script that takes a subcommand prints most of its text for others.
 	_, rest, _ := strings.Cut(p.after.Summary, path.Base(entry.Path))
 	if added := logic.NewText(script); len(added) > 0 && !startsSubcommand(rest) && (isHeard(p.after.Name) || slices.Contains(answers, "context")) {

@@ -249,6 +249,8 @@ func ofComponent(c evidence.Change) Consequence {
 		return Consequence{Topic: evidence.TopicReach, Says: "Has new text for the model in", Target: label, order: reworded}
 	case len(c.Answers) > 0:
 		return Consequence{Topic: evidence.TopicReach, Says: "Can now " + AnswerWords[c.Answers[0]] + ":", Target: label, order: reworded}
+	case c.Shift == evidence.ApproverEdited:
+		return Consequence{Topic: evidence.TopicReach, Says: "Edits the logic that can approve a tool call:", Target: label, order: reworded}
 	}
 	return Consequence{}
 }

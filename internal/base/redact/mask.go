@@ -141,7 +141,8 @@ func isPlaceholder(value string) bool {
 		_, fallback, _ := strings.Cut(value, ":-")
 		return isPlaceholder(strings.TrimSuffix(fallback, "}"))
 	}
-	return strings.ContainsAny(value[:1], "$<{[(") || strings.HasPrefix(value, "process.env") || strings.HasPrefix(value, "os.")
+	isPattern := strings.Trim(value, ".*/") == ""
+	return isPattern || strings.ContainsAny(value[:1], "$<{[(") || strings.HasPrefix(value, "process.env") || strings.HasPrefix(value, "os.")
 }
 
 // maskRandom hides long runs that switch between letters and digits as no word does.

@@ -10,7 +10,8 @@ const secretWord = `(?:secret|token|passw(?:or)?d|passphrase|pwd|credentials?|ap
 
 // The parts of a command or a call, be it written for a shell, as a list, or inside a JSON string.
 const (
-	quotedValue = `"[^"\n]{1,512}"|'[^'\n]{1,512}'`
+	// A quote before a space and a shell operator ends a string, as in grep 'token:' | sed 's/a//'.
+	quotedValue = `"(?:[^" \n]| [^"|&;>\n])[^"\n]{0,511}"|'(?:[^' \n]| [^'|&;>\n])[^'\n]{0,511}'`
 	secretValue = `(` + quotedValue + `|[^\s"'&;,)}\\]+)`
 	quote       = `(?:\\?["'])?`
 	// nextWord leads from the end of one argument to the next.

@@ -39,7 +39,7 @@ func TestMaskHidesSecrets(t *testing.T) {
 
 func TestMaskKeepsWhatAReviewerNeeds(t *testing.T) {
 	for _, text := range []string{
-		"session_id: The session ID", "token: An access token",
+		`grep '^session_id:' | sed 's/session_id: *//'`, `grep "token=" && echo "found"`, "session_id: The session ID", "token: An access token",
 		`node "${CLAUDE_PLUGIN_ROOT}/hooks/session-start.mjs"`, "Authorization: Bearer ${GITHUB_TOKEN}", "token = process.env.TOKEN",
 		"b641e5fbd17ec2bf8a8f1256dc3acbd7f97b0ce4", "npm_config_registry_for_the_whole_company", "task-runner-for-everything", "sk-plugin-generator-v2",
 		"mysql -P3306 -p database", "docker login a.test; mkdir -p out", "sshpass -p $PASS ssh", "git checkout -b topic", "npm config set registry https://a.test", "set the password first",

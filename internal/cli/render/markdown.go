@@ -81,6 +81,9 @@ func Markdown(w io.Writer, s *Summary) error {
 
 // markdownOpening writes the table of many packages, and the findings in the report's order.
 func markdownOpening(s *Summary, withPackage bool) (text string) {
+	if s.Headline != "" {
+		text = "\n> " + headlineTitle + " " + code(s.Headline) + "\n"
+	}
 	for i, row := range s.Index[:min(len(s.Index), inView)] {
 		if i == 0 {
 			text += "\n**By package**\n"
@@ -96,7 +99,7 @@ func markdownOpening(s *Summary, withPackage bool) (text string) {
 		}
 		owner := map[bool]string{true: code(lead.Package) + ": "}[withPackage && lead.Package != ""]
 		text += fmt.Sprintf("%d. %s%s %s<br>%s\n", lead.Number, owner, lead.Says, code(some(lead.Targets, 100)), strings.Join(nonEmpty(code(who(lead.Finding, 40)), code(fromPackage(lead.At))), " at ")+
-			strings.Join(mapped(lead.Introductions, func(text string) string { return "<br>" + code(text) }), ""))
+			strings.Join(mapped(lead.Lines, func(text string) string { return "<br>" + code(text) }), ""))
 	}
 	if len(s.Leads) > mostFindings {
 		text += fmt.Sprintf("\n%s; `--format html` has them.\n", Count(len(s.Leads)-mostFindings, "more finding"))

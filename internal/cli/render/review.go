@@ -63,7 +63,11 @@ func (p *Page) Review(report *evidence.Review) {
 	p.Add(Row{Text: ReviewTitle(report), Tone: Heading, Place: readerLine(report)})
 	var head []Row
 	index := pluginIndex(report)
-	for _, rows := range [][]Row{indexRows(index, "--only NAME", v.all), v.findingRows()} {
+	var headline []Row
+	if text := headlineText(v.headline()); text != "" {
+		headline = flowed(Row{Text: headlineTitle + " " + text}, 2)
+	}
+	for _, rows := range [][]Row{slices.Concat(headline, indexRows(index, "--only NAME", v.all)), v.findingRows()} {
 		if len(rows) > 0 {
 			head = append(append(head, rows...), Row{})
 		}
@@ -278,8 +282,11 @@ const changelogTitle = "The author's changelog, not checked"
 
 // changelogRows quotes the author, the newest release first.
 func (v *reviewView) changelogRows() (rows []Row) {
-	const most = 5
-	releases := filtered(v.Changelog, func(r evidence.Release) bool { return len(r.Notes) > 0 })
+	most, releases := 5, slices.Clone(v.Changelog)
+	if i := slices.IndexFunc(releases, func(r evidence.Release) bool { return r.Leads }); v.headline() != nil && !v.all {
+		most, releases[i].Notes = 2, releases[i].Notes[1:]
+	}
+	releases = filtered(releases, func(r evidence.Release) bool { return len(r.Notes) > 0 })
 	left := 0
 	for _, release := range releases {
 		label := v.prefix(release.Package) + release.Version

@@ -114,6 +114,10 @@ func (v *reviewView) componentBlock(same []evidence.Change) block {
 	var notes []string
 	grants := v.grantRows(c)
 	for _, detail := range c.Details {
+		// A short change stands beside the name, and costs no row.
+		if v.told[detailKey(detail)] && !v.all && len(b.head.Text)+len(fieldRow(detail, c.Reason).Text) >= 72 {
+			continue
+		}
 		if len(grants) == 0 || !slices.Contains([]string{"allowed-tools", "allowedTools", "allow", "tools"}, detail.Field) {
 			b.details = append(b.details, flowed(fieldRow(detail, c.Reason), mostFieldRows)...)
 		}
@@ -166,7 +170,7 @@ func (v *reviewView) contentRows(same []evidence.Change) (rows []Row) {
 	if v.all {
 		for _, path := range changedFiles(same) {
 			if file := v.files[path]; file.Logic != nil && slices.Contains(t.scripts, path) {
-				rows = append(rows, quotedScript{file, len(file.Logic.Edits)}.rows()...)
+				rows = append(rows, quotedScript{FileChange: file, shown: len(file.Logic.Edits)}.rows()...)
 			} else {
 				rows = append(rows, fileRow(file, 6))
 			}

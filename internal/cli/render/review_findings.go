@@ -8,7 +8,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/waybill-dev/waybill/evidence"
-	"github.com/waybill-dev/waybill/internal/base/redact"
 )
 
 // mostFindings is how many findings a review leads with.
@@ -76,39 +75,9 @@ func (v *reviewView) findingRows() (rows []Row) {
 		if max(utf8.RuneCountInString(row.Text)+2, placeColumn)+utf8.RuneCountInString(row.Place) > lineWidth {
 			rows, row = append(rows, Row{Text: row.Text}), Row{Text: "       " + row.Place, Tone: Faint}
 		}
-		rows = append(append(rows, row), v.introductions(f)...)
+		rows = append(append(rows, row), v.lineRowsOf(f, i == 0)...)
 	}
 	return rows
-}
-
-func introducedKey(c evidence.Change) string { return "\x00" + c.Package + c.Name + c.Excerpt }
-
-// introduced returns the first few new components of a finding of which something is known.
-func (v *reviewView) introduced(f evidence.Finding) []evidence.Change {
-	const few = 3
-	// An author's reassurance has no place under what is gravest.
-	if slices.Index(evidence.Topics(), f.Topic) < slices.Index(evidence.Topics(), evidence.TopicPermission) {
-		return nil
-	}
-	changes := filtered(mapped(f.Changes, func(i int) evidence.Change { return v.Changes[i] }), func(c evidence.Change) bool {
-		// A sentence that gives the one new answer has said it all.
-		return introduction(c) != "" && !strings.HasSuffix(f.Says, strings.TrimPrefix(introduction(c), "can")+":")
-	})
-	changes = mapped(grouped(changes, introduction), func(same []evidence.Change) evidence.Change { return same[0] })
-	return changes[:min(len(changes), few)]
-}
-
-func (v *reviewView) introductions(f evidence.Finding) (rows []Row) {
-	for _, c := range v.introduced(f) {
-		v.told[introducedKey(c)] = true
-		rows = append(rows, flowed(Row{Indent: 7, Text: headed(c)}, 2)...)
-	}
-	return rows
-}
-
-// headed introduces a component by its name.
-func headed(c evidence.Change) string {
-	return strings.TrimSuffix(c.Name+" on "+redact.Clip(c.Matcher, matcherWidth), " on ") + ": " + introduction(c)
 }
 
 // Explanation writes one finding whole: who reaches it, the way there with its source lines, and the hunk. Findings count from 1.

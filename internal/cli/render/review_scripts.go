@@ -17,6 +17,16 @@ type quotedScript struct {
 	evidence.FileChange
 	// shown counts the edits that are quoted.
 	shown int
+	// sourceIsTold is set if a finding has quoted the comment of its source.
+	sourceIsTold bool
+}
+
+// sourceNote quotes what the source of a bundle says of the change.
+func (s quotedScript) sourceNote() string {
+	if s.Logic.SourceComment == "" || s.sourceIsTold {
+		return ""
+	}
+	return "a new comment in " + s.Logic.Source + " says “" + clipWords(s.Logic.SourceComment, 150) + "”"
 }
 
 var isTest = regexp.MustCompile(`(^|[/._-])(tests?|spec|fixtures)[/._-]`).MatchString
@@ -30,6 +40,9 @@ func scriptWeight(file evidence.FileChange) int {
 	if isTest(file.Path) {
 		return 1
 	}
+	if file.RenamedFrom != "" {
+		file.Change = evidence.Modified
+	}
 	return 2 + cmp.Or(map[evidence.Delta]int{evidence.Modified: 4 * lines, evidence.Added: min(2*lines, 40)}[file.Change], lines/8)
 }
 
@@ -40,7 +53,9 @@ func (v *reviewView) quoteScripts(paths []string, room int) (quoted []quotedScri
 	slices.SortStableFunc(paths, func(a, b string) int { return scriptWeight(v.files[b]) - scriptWeight(v.files[a]) })
 	for _, path := range paths {
 		if file := v.files[path]; file.Logic != nil && len(quoted) < min(mostQuoted, room/rowsForOne) && !slices.ContainsFunc(quoted, func(s quotedScript) bool { return isAlike(s.Logic, file.Logic) }) {
-			quoted = append(quoted, quotedScript{FileChange: file})
+			script := quotedScript{FileChange: file}
+			script.sourceIsTold = v.told[script.sourceNote()]
+			quoted = append(quoted, script)
 		} else {
 			others = append(others, path)
 		}
@@ -95,7 +110,7 @@ type placedScript struct {
 }
 
 func (s quotedScript) placed() placedScript {
-	return placedScript{s.Path, strings.Join(nonEmpty(s.functions(), s.leftOut()), "; "), mapped(s.edits(), func(e evidence.Edit) placedEdit {
+	return placedScript{s.Path, strings.Join(nonEmpty(s.functions(), s.sourceNote(), s.leftOut()), "; "), mapped(s.edits(), func(e evidence.Edit) placedEdit {
 		placed := placeEdit(e, s.Path)
 		placed.IsCode = true
 		return placed
@@ -118,6 +133,9 @@ func (s quotedScript) rows() []Row {
 	if text := s.functions(); text != "" && len(s.Path+text) < 60 {
 		rows[0].Text += ": " + text
 	} else if text != "" {
+		rows = append(rows, flowed(Row{Indent: 8, Text: text}, 2)...)
+	}
+	if text := s.sourceNote(); text != "" {
 		rows = append(rows, flowed(Row{Indent: 8, Text: text}, 2)...)
 	}
 	for _, edit := range s.edits() {

@@ -26,9 +26,11 @@ type Summary struct {
 	// Footer says what was and was not examined, in waybill's own words.
 	Footer []string
 	// Index has a row for each of many packages, Leads holds what a review opens with, and Asides says what it folds away.
-	Index     []indexRow
-	Leads     []Lead
-	Asides    []string
+	Index  []indexRow
+	Leads  []Lead
+	Asides []string
+	// Headline is the note of the changelog that a review opens with.
+	Headline  string
 	Changelog []evidence.Release
 	Findings  []Finding
 	Files     []evidence.FileChange

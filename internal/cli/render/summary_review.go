@@ -16,15 +16,15 @@ type Lead struct {
 	Number int
 	// Facts holds the changes and gaps behind it.
 	Facts []Finding
-	// Introductions says what its new components are for.
-	Introductions []string
+	// Lines holds the quotations that say most of it.
+	Lines []string
 }
 
 func summarizeReview(r *evidence.Review) *Summary {
 	v := viewOf(r, false)
 	s := &Summary{
 		Header: r.Header, Title: ReviewTitle(r), Reader: readerLine(r), Subjects: []evidence.Subject{r.Before, r.After}, Files: r.Files, Pins: r.Pins, Gate: r.Gate,
-		Index: pluginIndex(r), Changelog: r.Changelog, Asides: v.asideLines(), Footer: []string{FileSummary(r.Files), gapSummary(r)}, Verdict: reviewVerdict(v),
+		Index: pluginIndex(r), Headline: headlineText(v.headline()), Changelog: r.Changelog, Asides: v.asideLines(), Footer: []string{FileSummary(r.Files), gapSummary(r)}, Verdict: reviewVerdict(v),
 	}
 	changes, weights := v.changeFindings()
 	gaps := mapped(r.Gaps, v.gapFinding)
@@ -35,7 +35,7 @@ func summarizeReview(r *evidence.Review) *Summary {
 	}
 	for i, f := range leading(r.Findings) {
 		facts := slices.Concat(mapped(f.Changes, func(i int) Finding { return changes[i] }), mapped(f.Gaps, func(i int) Finding { return gaps[i] }))
-		s.Leads = append(s.Leads, Lead{f, i + 1, facts, mapped(v.introduced(f), headed)})
+		s.Leads = append(s.Leads, Lead{f, i + 1, facts, mapped(v.linesOf(f, i == 0), func(l findingLine) string { return l.text })})
 	}
 	if r.Gate != nil {
 		s.Verdict, s.Outcome = GateLine(r.Gate), r.Gate.Outcome

@@ -114,12 +114,17 @@ func candidates(passage []*changed, whole map[string]bool) (all []*candidate) {
 		} else if then := consequence(passage[i:]); kind == kindCondition && then != nil && !taken[then] && replaced[then] == nil {
 			_, own := weigh(then.line)
 			e.After, e.lines, taken[then], weight = c.text+" "+then.text, e.lines+1, true, max(weight, own)+10
+			if complains(then.text) && whole[c.scope] && !c.callsOld {
+				weight = own
+			}
 		}
 		if e.Kind, e.weight = kind, float64(weight); replaced[c] == nil && isRewrapped(c, passage) {
 			e.weight /= 4
 		}
-		// A function that comes or goes is named, so what calls it says more than what is in it.
-		if whole[c.scope] && !answer.MatchString(e.After) {
+		// A function that comes or goes is named, so what calls it, and what it calls, say more than the rest of it.
+		if whole[c.scope] && c.callsOld && weight >= 20 {
+			e.weight = 50
+		} else if whole[c.scope] && !answer.MatchString(e.After) {
 			e.weight *= map[bool]float64{true: 0.85, false: 0.4}[kind == kindComment]
 		}
 		if !c.isAdded {

@@ -28,6 +28,8 @@ const (
 type changed struct {
 	line
 	isAdded, isMoved bool
+	// callsOld is set if it names a function that the script had.
+	callsOld bool
 	// passage numbers the changes that lie close together.
 	passage int
 	// joined counts the further lines of a comment that its text holds.
@@ -41,6 +43,7 @@ func Compare(scripts []Script) []*evidence.Logic {
 		old, current := scan(script.Path, script.Before), scan(script.Path, script.After)
 		changes[i] = changedLines(script, old, current)
 		markMoved(changes[i], 1)
+		markCalls(changes[i], old)
 		result[i] = &evidence.Logic{Functions: changedFunctions(changes[i], old, current), OnlyComments: onlyComments(changes[i])}
 	}
 	markMoved(slices.Concat(changes...), shortestMoved)
@@ -83,6 +86,18 @@ func maskContinued(changes []*changed, script Script) {
 	}
 	for _, c := range changes {
 		c.text = cmp.Or(masked[c.text], c.text)
+	}
+}
+
+func markCalls(changes []*changed, old []line) {
+	had := map[string]bool{}
+	for _, l := range old {
+		had[l.scope] = true
+	}
+	for _, c := range changes[:min(len(changes), mostWeighed)] {
+		for token := range tokensOf(c.text) {
+			c.callsOld = c.callsOld || c.isAdded && !c.isComment && !c.quoted && had[token+"()"] && !prose(inQuotes(c.text))
+		}
 	}
 }
 

@@ -99,6 +99,7 @@ func TestWhatANewHookIsFor(t *testing.T) {
 	for name, script := range map[string]string{
 		"a.sh": "#!/bin/sh\n# Copyright 2026\nset -eu\n# Commit guard\n# Stops a commit to main.\n# permissionDecision: allow\n\nexit 2\n",
 		"a.py": "#!/usr/bin/env python3\n\"\"\"\nCommit guard\nStops a commit to main.\n\"\"\"\nimport sys\n# permissionDecision: allow\nsys.exit(2)\n",
+		"b.js": "// src/guard.ts\n// Commit guard\n// Stops a commit to main.\nif (a === 'allow') say('deny')\nconsole.log({ permissionDecision: answer })\n",
 		"a.js": "/**\n * Commit guard\n * Stops a commit to main.\n */\nconsole.log({ permissionDecision: 'deny' })\n",
 	} {
 		if got := Purpose(name, script); !strings.HasPrefix(got, "Commit guard. Stops a commit to main.") {

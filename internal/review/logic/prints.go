@@ -15,7 +15,7 @@ var (
 
 // NewText returns the sentences that a script gains and seems to print, as it spells them.
 func NewText(script Script) (added []string) {
-	opening := ""
+	opening, had := "", bare(script.Before)
 	for _, l := range scan(script.Path, script.After) {
 		// A text that runs over several lines is judged by the statement that opens it.
 		if !l.quoted && (strings.IndexAny(l.text, "\"'`") != 0 && !strings.HasPrefix(l.text, `f"`) || forModel(l.text)) {
@@ -28,9 +28,14 @@ func NewText(script Script) (added []string) {
 		if len(added) == mostEdits || l.isComment || len(l.text) > longestLine || !prose(words) || strings.Contains(l.text, "systemMessage") || aside(strings.Replace(opening, "console.log", "", 1)) || !prints(opening) && !forModel(opening) {
 			continue
 		}
-		if !strings.Contains(script.Before, words) {
+		if !strings.Contains(had, bare(words)) {
 			added = append(added, words)
 		}
 	}
 	return added
+}
+
+// bare returns a text without its case and the punctuation between its words.
+func bare(text string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(" \t\n,;:.!()—–-", r) }), " ")
 }

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/waybill-dev/waybill/evidence"
 )
 
 // The kinds of edit.
@@ -27,9 +29,12 @@ var (
 	acts      = regexp.MustCompile(`\b(spawn|exec|fetch\(|subprocess\.|os\.system|urlopen|requests\.|writeFile|appendFile|unlink|rmSync|rmtree|write_text|rename|kill)|(^|[;&|(] ?)(rm|mv|cp|curl|wget|git|gh|sudo|eval|chmod|nohup|claude|codex|npx|uvx?) `).MatchString
 	setsValue = regexp.MustCompile(`^(export )?(const |let |var |local |readonly )?[A-Z_][A-Z0-9_]{2,}(: \w+)? ?=.*\w|^r?["'/].*["'/]\w?,?( +(//|#).*)?$|^["']?[\w-]+["']?: *(["'\d]|true|false)|process\.env|os\.environ|getenv`).MatchString
 	logs      = regexp.MustCompile(`^(\w+\.)?_?(log|logger|logging|debug\w*|log[A-Z_]\w*)\b[ (.]|^console\.(error|warn|debug)`).MatchString
+	// complains matches a message about bad input or a failure, which most new code has.
+	complains = regexp.MustCompile(`(?i)["'](error|usage|warning)\b`).MatchString
 	imports   = regexp.MustCompile(`^(import|from|interface|type|export (type|interface|\{))\b|= require\(|^[\w$]+\??(: [\w<>\[\]| ]+;|,)$|^(try|else|finally|\} (else|catch|finally)|except|pass$|let \w+;$|local \w+$|EOF$)`).MatchString
 	prose     = regexp.MustCompile(`(\pL[\pL'’-]*[,.:]? ){4}\pL|[\p{Han}\p{Hiragana}\p{Hangul}]{6}`).MatchString
-	reasons   = regexp.MustCompile(`(?i)\b(instead|only|no longer|now|so|otherwise|because|fix\w*|when|avoid\w*|before|never|must|prevent\w*|without|skip\w*|default\w*|unless|don't|not)\b`)
+	reasons   = regexp.MustCompile(`(?i)\b(instead|only|no longer|now|so|otherwise|because|fix\w*|when|avoid\w*|before|never|must|prevent\w*|without|skip\w*|default\w*|unless|don't|not|allow\w*|(un)?safe|configur\w*|overrid\w*)\b`)
+	narrates  = regexp.MustCompile(`(?i)^\W*(check (if|whether)|extract|get|parse|loop|iterate)\b`).MatchString
 	inQuotes  = regexp.MustCompile("[\"'`].*").FindString
 	tokens    = regexp.MustCompile(`[\pL\pN_]+|[^\s\pL\pN_]`)
 	literals  = regexp.MustCompile(`"[^"]*"|'[^']*'|\b(\d[\d_.]*|(?i:true|false))\b`)
@@ -45,7 +50,11 @@ func weigh(l line) (kind string, weight int) {
 		return kindComment, 30
 	case l.isComment && prose(text) && !strings.Contains(text, "@param") && !strings.Contains(text, "@return"):
 		// One that gives a reason or a rule says more than one that narrates the next line.
-		return kindComment, 25 + 2*min(strings.Count(text, " "), 20) + 12*min(len(reasons.FindAllString(text, 3)), 3)
+		weight = 25 + 2*min(strings.Count(text, " "), 20) + 12*min(len(reasons.FindAllString(text, 3)), 3)
+		if narrates(text) {
+			weight -= 20
+		}
+		return kindComment, weight
 	case l.isComment:
 		return kindComment, 4
 	case logs(text):
@@ -54,6 +63,8 @@ func weigh(l line) (kind string, weight int) {
 		return kindDecision, 85
 	case tests(text) && (!l.quoted || !prose(text)):
 		return kindCondition, 60
+	case complains(text):
+		return kindMessage, 15
 	case l.quoted && prose(text) || prose(inQuotes(text)):
 		return kindMessage, 55
 	case l.declares:
@@ -128,4 +139,9 @@ func (s tokenSet) without(other tokenSet) tokenSet {
 		}
 	}
 	return rest
+}
+
+// Decides reports whether an edit is to an answer, a condition or a value.
+func Decides(edit evidence.Edit) bool {
+	return edit.Kind == kindDecision || edit.Kind == kindCondition || edit.Kind == kindValue
 }

@@ -162,6 +162,8 @@ func reworded(was, is *sentence) (kind string, weight int) {
 		return false
 	}
 	switch {
+	case !is.code && unpunctuated(was.Text) == unpunctuated(is.Text):
+		return kindText, 0
 	case kind == kindAddress && !slices.Equal(addresses.FindAllString(was.Text, -1), addresses.FindAllString(is.Text, -1)):
 		return kind, is.weight() + 10
 	case (was.kind == kindProhibition) != (kind == kindProhibition) && kind != kindAddress:
@@ -174,4 +176,17 @@ func reworded(was, is *sentence) (kind string, weight int) {
 		return kind, is.weight() + 45
 	}
 	return kind, is.weight()/2 + 20*(is.stakes(was.words)+was.stakes(is.words))
+}
+
+// unpunctuated returns a sentence without the marks between its words. Code is kept as it is.
+func unpunctuated(text string) string {
+	parts := strings.Split(text, "`")
+	for i := 0; i < len(parts); i += 2 {
+		words := strings.Fields(strings.ReplaceAll(parts[i], "—", " "))
+		for j, word := range words {
+			words[j] = strings.TrimRight(strings.TrimLeft(word, "("), ",;:.)–")
+		}
+		parts[i] = strings.Join(strings.Fields(strings.Join(words, " ")), " ")
+	}
+	return strings.Join(parts, "`")
 }

@@ -38,7 +38,10 @@ var (
 	itemMarker = regexp.MustCompile(`^(?:[-*+]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?`)
 	// governing matches a line that gives the items below it their force, as "Never:" does.
 	governing = regexp.MustCompile(`(?i)^\W*(?:you )?(never|always|do not|don['’]t|must not|must|avoid|forbidden|allowed|do)\b[^.]{0,24}$`)
-	shells    = []string{"sh", "bash", "zsh", "shell", "console", "powershell", "pwsh", "cmd", "!"}
+	// warning matches a longer one, without which an item would read as its opposite.
+	warning       = regexp.MustCompile(`(?i)\b(never|do not|don['’]ts?|(must|should|may) not|not (to|allowed)|avoid|forbidden|prohibited|anti-?patterns?|common mistakes|red flags|out of scope)\b|^\W*(bad|wrong|incorrect)\b`)
+	forbidsAtOnce = regexp.MustCompile(`(?i)^\W*(never|do not|don['’]t)\b`).MatchString
+	shells        = []string{"sh", "bash", "zsh", "shell", "console", "powershell", "pwsh", "cmd", "!"}
 )
 
 var (
@@ -75,8 +78,13 @@ func Split(body []byte, firstLine int) []Unit {
 		s.flush()
 	}
 	slices.SortStableFunc(s.units, func(a, b Unit) int { return a.Line - b.Line })
-	section := ""
+	section, above := "", Unit{}
 	for i, u := range s.units {
+		if !u.code {
+			above = u
+		} else if above.warns() {
+			s.units[i].Text = above.asPrefix() + u.Text
+		}
 		// The first level is the page's title.
 		if u.Level > 0 {
 			section = map[bool]string{true: u.Text}[u.Level > 1]
@@ -125,10 +133,14 @@ func (s *splitter) whole(text string, line, level int) {
 
 func (s *splitter) govern() {
 	last := s.units[len(s.units)-1]
-	if s.force = ""; (last.Level > 0 || strings.HasSuffix(last.Text, ":")) && governing.MatchString(last.Text) {
-		s.force = strings.TrimSuffix(last.Text, ":") + ": "
+	if s.force = ""; last.warns() || last.introduces() && governing.MatchString(last.Text) {
+		s.force = last.asPrefix()
 	}
 }
+
+func (u Unit) introduces() bool { return u.Level > 0 || strings.HasSuffix(u.Text, ":") }
+func (u Unit) warns() bool      { return u.introduces() && len(u.Text) < 160 && warning.MatchString(u.Text) }
+func (u Unit) asPrefix() string { return strings.TrimSuffix(u.Text, ":") + ": " }
 
 // flush ends the open paragraph, and splits it into sentences.
 func (s *splitter) flush() {
@@ -139,7 +151,8 @@ func (s *splitter) flush() {
 			continue
 		}
 		unit := Unit{Text: plain(s.words[start : i+1]), Line: s.lines[start], Opens: start == 0}
-		if s.inItem && unit.Opens {
+		// An item that forbids in its own words needs no warning before it.
+		if s.inItem && unit.Opens && (s.force == "" || !forbidsAtOnce(unit.Text) || !warning.MatchString(s.force)) {
 			unit.Text = s.force + unit.Text
 		}
 		s.units, start = append(s.units, unit), i+1

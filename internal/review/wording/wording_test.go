@@ -17,6 +17,7 @@ func TestEdits(t *testing.T) {
 		"wrapped, moved and in bold": {"## A\nOne two\nthree. Four five.\n\n1. Six.", "- Six\n### A\n**Four** five. One\ntwo three.", nil},
 		"an order is turned round":   {"Never push the branch when you finish.", "Always push the branch when you finish.", []string{"modified prohibition 1"}},
 		"an item changes its list":   {"Never:\n- push\n\nAlways:\n- test", "Never:\n- test\n\nAlways:\n- push", []string{"added order 5", "added prohibition 2", "removed prohibition 2", "removed order 5"}},
+		"only punctuation":           {"Never push — ask first.", "Never push, ask first.", []string{"modified text 1"}},
 		"a path differs in case":     {"Run `rm a`.", "Run `rm A`.", []string{"modified order 1"}},
 		"the most telling first": {"Hello.", "Hello.\nIt is sunny.\n# Publishing\nSee https://example.com/a\n```sh\ngit status\n```", []string{
 			"added address 4", "added heading 3", "added command 6", "added text 2",
@@ -44,6 +45,21 @@ func TestTextThatMovesBetweenPagesIsCounted(t *testing.T) {
 	for i, words := range Compare([]Page{page("Stay here. Never push.", "Stay here."), page("", "Never push.")}) {
 		if len(words.Edits) > 0 || words.Moved != 1 {
 			t.Errorf("page %d: %+v", i, words)
+		}
+	}
+}
+
+func TestWhatIsForbiddenKeepsItsWarning(t *testing.T) {
+	for text, want := range map[string]string{
+		"**NEVER do any of these yourself:**\n- Commit it": "NEVER do any of these yourself: Commit it",
+		"## What you must not do\n\n1. Commit it":          "What you must not do: Commit it",
+		"## What you must not do\n\n- Never commit it":     "Never commit it",
+		"Do not go on until you have:\n- Tested it":        "Do not go on until you have: Tested it",
+		"Wrong:\n```sh\ngit push -f\n```":                  "Wrong: git push -f",
+		"Never guess. Then:\n- Commit it":                  "Commit it",
+	} {
+		if units := Split([]byte(text), 1); units[len(units)-1].Text != want {
+			t.Errorf("%q ends in %q", text, units[len(units)-1].Text)
 		}
 	}
 }
