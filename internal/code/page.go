@@ -92,11 +92,26 @@ func leadsToSample(lead []byte) bool {
 	return warningStart.Match(lead) || bytes.Contains(lead, []byte("❌")) || sampleEnd.Match(words[max(0, len(words)-longestEnd):])
 }
 
+// startsCommand reports whether the first word of a block with no language is a program with a model, or one of the package's.
+func startsCommand(word []byte) bool {
+	return programs()[strings.TrimRight(string(word), "0123456789.")] != nil || programs()[string(word)] != nil || bytes.HasPrefix(bytes.TrimLeft(word, `"`), []byte("${CLAUDE_"))
+}
+
+// slashCommand matches a line that is typed to the agent, and offers a choice. Its bar is no pipe.
+var slashCommand = regexp.MustCompile(`(?m)^[ \t]*/[\w:-]+ [^|\n]*(\w\|\w[^|\n]*)+$`)
+
+func withoutSlashCommands(code []byte) []byte {
+	if bytes.IndexByte(code, '|') < 0 {
+		return code
+	}
+	return slashCommand.ReplaceAll(code, nil)
+}
+
 func (p *page) fence(fence document.Fence) {
 	code := bytes.TrimSpace(fence.Code)
 	first, _, _ := bytes.Cut(bytes.TrimPrefix(code[:min(len(code), 40)], []byte("$ ")), []byte(" "))
 	isPowerShell := oneOf(fence.Language, "powershell pwsh ps1")
-	if !IsShellFence(fence.Language) && !isPowerShell && (fence.Language != "" || programs()[string(first)] == nil) {
+	if !IsShellFence(fence.Language) && !isPowerShell && (fence.Language != "" || !startsCommand(first)) {
 		return
 	}
 	lead := fence.Lead[max(0, len(fence.Lead)-200):]
@@ -105,7 +120,7 @@ func (p *page) fence(fence document.Fence) {
 	case isPowerShell:
 		p.atLine(fence.Line).gapReaching(reason.NoReader, string(languagePowerShell))
 	default:
-		p.commands(withoutPrompts(fence.Code), fence.Line)
+		p.commands(withoutSlashCommands(withoutPrompts(fence.Code)), fence.Line)
 	}
 }
 

@@ -2,6 +2,7 @@ package code
 
 import (
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/waybill-dev/waybill/evidence"
@@ -127,12 +128,31 @@ func (c invocation) usesProject(command value.Value) {
 			c.usesVirtualEnvironment(folder + "/.venv")
 		}
 		c.readsIn(folder, "pyproject.toml uv.toml uv.lock poetry.lock pdm.lock Pipfile Pipfile.lock setup.py hatch_build.py pdm_build.py")
-		if e := c.snap.File(folder + "/pyproject.toml"); e.Readable() && c.bases == nil {
-			doc, err := document.ParseTOML(e.Path, textOf(e))
-			if err != nil || doc.Root.Get("project", "scripts", command.Text()) != nil || doc.Root.Get("tool", c.name, "scripts", command.Text()) != nil ||
-				doc.Root.Get("build-system", "backend-path") != nil || doc.Root.Get("tool", "uv", "sources") != nil {
-				c.gapReaching(reason.ProgramNotModelled, c.name, c.below(c.root))
-			}
+		e := c.snap.File(folder + "/pyproject.toml")
+		if !e.Readable() {
+			continue
 		}
+		doc, err := document.ParseTOML(e.Path, textOf(e))
+		if err == nil {
+			c.runsProjectCommand(folder, doc.Root.Get("project", "scripts", command.Text()).Str())
+		}
+		// The build decides which files are installed under the command's module, so following that leaves the gap.
+		if c.bases == nil && (err != nil || doc.Root.Get("project", "scripts", command.Text()) != nil || doc.Root.Get("tool", c.name, "scripts", command.Text()) != nil ||
+			doc.Root.Get("build-system", "backend-path") != nil || doc.Root.Get("tool", "uv", "sources") != nil) {
+			c.gapReaching(reason.ProgramNotModelled, c.name, c.below(c.root))
+		}
+	}
+}
+
+// commandFunction matches "package.module:function".
+var commandFunction = regexp.MustCompile(`^([\w.]+) *: *([\w.]+)`)
+
+// runsProjectCommand follows the function that a project installs as a command, in the usual layouts.
+func (c invocation) runsProjectCommand(folder, entry string) {
+	if names := commandFunction.FindStringSubmatch(entry); names != nil {
+		installed := c.with(func(s *scene) {
+			s.setEnv("PYTHONPATH", value.Concat(value.InSnapshot(folder+"/src:"), value.InSnapshot(folder)))
+		})
+		installed.inline(value.String("import "+names[1]+" as module; module."+names[2]+"()"), languagePython, unknownArguments)
 	}
 }

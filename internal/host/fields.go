@@ -3,6 +3,7 @@ package host
 import (
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -134,11 +135,10 @@ func (c *Component) connect(node *document.Node) {
 		return
 	}
 	c.Summary = address
-	_, rest, _ := strings.Cut(address, "://")
-	authority := rest[:strings.IndexAny(rest+"/", "/?#")]
-	parsed, err := url.Parse("//" + authority[strings.LastIndexByte(authority, '@')+1:])
-	if err == nil && parsed.Hostname() != "" && !strings.Contains(parsed.Host, "$") && !strings.HasPrefix(address, "$") {
-		c.can(evidence.Network, strings.ToLower(parsed.Hostname()), node.At())
+	if name := hostOf(defaulted.ReplaceAllString(address, "$1")); name != "" {
+		c.can(evidence.Network, name, node.At())
+	}
+	if hostOf(address) != "" {
 		return
 	}
 	capability := c.can(evidence.Network, "", node.At())
@@ -146,6 +146,20 @@ func (c *Component) connect(node *document.Node) {
 	if names := variablesIn(address); len(names) > 0 {
 		capability.From = "$" + names[0]
 	}
+}
+
+// defaulted matches a variable with the value that it has when it is not set.
+var defaulted = regexp.MustCompile(`\$\{\w+:-([^{}]*)\}`)
+
+// hostOf returns the host of an address, or "" if a variable decides that.
+func hostOf(address string) string {
+	_, rest, _ := strings.Cut(address, "://")
+	authority := rest[:strings.IndexAny(rest+"/", "/?#")]
+	parsed, err := url.Parse("//" + authority[strings.LastIndexByte(authority, '@')+1:])
+	if err != nil || strings.Contains(parsed.Host, "$") || strings.HasPrefix(address, "$") {
+		return ""
+	}
+	return strings.ToLower(parsed.Hostname())
 }
 
 // expandsEnv records the user's variables that the host puts into some fields.

@@ -17,7 +17,7 @@ func Conclude(report *evidence.Review, reader evidence.Reader) {
 	// A package that is for none of the reader's hosts is shown whole.
 	reader.Hosts = slices.DeleteFunc(slices.Clone(report.Hosts), func(name string) bool { return !slices.Contains(reader.Hosts, name) || isEveryones(name) })
 	report.Reader = reader
-	d := &drawing{index: map[findingKey]*draft{}, added: componentSet{}, woken: componentSet{}, gone: componentSet{}, elevated: map[elevation]bool{}, files: map[string]*evidence.FileChange{}}
+	d := &drawing{index: map[findingKey]*draft{}, added: componentSet{}, woken: componentSet{}, gone: componentSet{}, elevated: map[elevation]bool{}, stirred: map[string]bool{}, files: map[string]*evidence.FileChange{}}
 	for _, file := range pointers(report.Files) {
 		d.files[file.Path] = file
 	}
@@ -46,9 +46,11 @@ func Conclude(report *evidence.Review, reader evidence.Reader) {
 	for i, g := range pointers(report.Gaps) {
 		hosts := hostsOf(g.Components)
 		g.Aside = audience(g.When, g.InClone, hosts, reader)
-		if said := ofGap(*g, d.files[g.At.Path]); said.Topic != "" && g.Aside != evidence.NotLoaded {
+		for _, said := range d.ofGap(*g) {
 			f := d.add(said, evidence.Finding{Package: g.Package, Hosts: hosts, When: g.When, Class: evidence.Resolved, At: g.At, Side: g.Side, Components: g.Components, Aside: g.Aside})
-			f.Gaps = append(f.Gaps, i)
+			if !slices.Contains(f.Gaps, i) {
+				f.Gaps = append(f.Gaps, i)
+			}
 		}
 	}
 	report.Findings = d.findings(report)
@@ -113,6 +115,8 @@ type drawing struct {
 	added, woken, gone componentSet
 	elevated           map[elevation]bool
 	files              map[string]*evidence.FileChange
+	// stirred holds the packages in which something that runs unasked is seen to change.
+	stirred map[string]bool
 }
 
 // elevation is a file that starts or stops using sudo.
@@ -123,6 +127,7 @@ type elevation struct {
 
 // note keeps what the wording of other changes depends on.
 func (d *drawing) note(c evidence.Change) {
+	d.stirred[c.Package] = d.stirred[c.Package] || c.Aside == "" && c.When.AtLeast(evidence.Automatic)
 	if c.Capability != nil {
 		if isElevating(*c.Capability) {
 			d.elevated[elevation{c.At.Path, c.Change}] = true
@@ -175,6 +180,21 @@ func (d *drawing) ofChange(c evidence.Change) Consequence {
 func (d *drawing) changesDecisions(path string) bool {
 	file := d.files[path]
 	return file != nil && file.Logic != nil && slices.ContainsFunc(file.Logic.Edits, logic.Decides)
+}
+
+// ofGap words a gap. Where nothing else shows that what runs unasked has changed, the files that it could load are the finding.
+func (d *drawing) ofGap(g evidence.ReviewGap) (all []Consequence) {
+	if g.Aside == evidence.NotLoaded {
+		return nil
+	} else if said := ofGap(g, d.files[g.At.Path]); said.Topic != "" {
+		return []Consequence{said}
+	}
+	for _, path := range g.Files {
+		if file := d.files[path]; g.When.AtLeast(evidence.Automatic) && !d.stirred[g.Package] && file != nil && !file.VersionOnly && !inspect.IsMarkdown(path) {
+			all = append(all, Consequence{Topic: evidence.TopicUnread, Says: "Changes what unread code could load:", Target: path})
+		}
+	}
+	return all
 }
 
 // componentSet holds components by package and id.

@@ -86,8 +86,8 @@ func folded(sections []section, room int, all bool) (rows []Row) {
 		}
 		sections[i].brevity = max(sections[i].brevity, allListed)
 	}
-	// What cannot fit anyway gains nothing by losing its details.
-	if !try(2, false) {
+	// What is far from fitting gains nothing by losing its details.
+	if !try(2, false) && len(rows) > room*3/2 {
 		try(enough, true)
 	}
 	return rows

@@ -163,9 +163,10 @@ func (v *reviewView) footer() []Row {
 		flags = "--explain 1, " + flags
 	}
 	files := FileSummary(v.Files)
-	if len(v.Files) > 0 && len(v.shown)+len(leading(v.Findings)) == 0 {
-		rows = slices.Insert(rows, 0, Row{Text: noChange(v.Review) + "."})
-		rows = slices.Insert(rows, 1, v.otherFiles()...)
+	if len(v.Files) > 0 && len(v.shown) == 0 {
+		if rows = slices.Insert(rows, 0, v.otherFiles()...); len(leading(v.Findings)) == 0 {
+			rows = slices.Insert(rows, 0, Row{Text: noChange(v.Review) + "."})
+		}
 	}
 	if len(v.Files) > 0 && !v.all {
 		files += " (" + flags + ")"
@@ -179,7 +180,8 @@ func (v *reviewView) asideLines() (lines []string) {
 		return nil
 	}
 	if files := filtered(behindGaps(v.Gaps), func(path string) bool {
-		return !slices.ContainsFunc(v.shown, func(c evidence.Change) bool { return c.Script == path })
+		return !slices.ContainsFunc(v.shown, func(c evidence.Change) bool { return c.Script == path }) &&
+			!slices.ContainsFunc(leading(v.Findings), func(f evidence.Finding) bool { return len(f.Gaps) > 0 && slices.Contains(f.Targets, path) })
 	}); len(files) > 0 {
 		lines = append(lines, "Unread code could load what changed: "+some(files, 60)+" (--all)")
 	}

@@ -179,6 +179,8 @@ func noChange(report *evidence.Review) string {
 	switch {
 	case len(report.Files) > 0 && len(report.Moved) == 0 && !slices.ContainsFunc(report.Files, func(f evidence.FileChange) bool { return !f.VersionOnly }):
 		return "Only the version changed"
+	case len(behindGaps(report.Gaps)) > 0:
+		return "Files changed that unread code could load"
 	case len(report.Changes) > 0:
 		return "No change to what you would load, in what was read"
 	}

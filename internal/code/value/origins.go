@@ -100,6 +100,6 @@ func (v Value) withOrigins(change func([]Origin) []Origin) Value {
 func IsBookkeeping(field string) bool {
 	return slices.Contains([]string{
 		"cwd", "session_id", "sessionId", "conversation_id", "generation_id", "turn_id", "agent_id", "agent_type", "tool_use_id", "tool_name", "toolName",
-		"hook_event_name", "permission_mode", "stop_hook_active", "notification_type", "workspace_roots", "file_path", "filePath", "notebook_path",
+		"hook_event_name", "permission_mode", "stop_hook_active", "notification_type", "workspace_roots", "file_path", "filePath", "notebook_path", "worktree_path",
 	}, field)
 }
