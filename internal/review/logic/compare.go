@@ -2,6 +2,7 @@ package logic
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/waybill-dev/waybill/evidence"
+	"github.com/waybill-dev/waybill/internal/base/parallel"
 	"github.com/waybill-dev/waybill/internal/base/redact"
 )
 
@@ -39,18 +41,18 @@ type changed struct {
 // Compare says how each script works differently. The text in the result is masked only where its other lines show a secret.
 func Compare(scripts []Script) []*evidence.Logic {
 	result, changes := make([]*evidence.Logic, len(scripts)), make([][]*changed, len(scripts))
-	for i, script := range scripts {
+	_ = parallel.Each(context.Background(), scripts, func(i int, script Script) {
 		old, current := scan(script.Path, script.Before), scan(script.Path, script.After)
 		changes[i] = changedLines(script, old, current)
 		markMoved(changes[i], 1)
 		markCalls(changes[i], old)
 		result[i] = &evidence.Logic{Functions: changedFunctions(changes[i], old, current), OnlyComments: onlyComments(changes[i])}
-	}
+	})
 	markMoved(slices.Concat(changes...), shortestMoved)
-	for i, logic := range result {
+	_ = parallel.Each(context.Background(), result, func(i int, logic *evidence.Logic) {
 		maskContinued(changes[i], scripts[i])
 		logic.Edits, logic.More, logic.Moved = choose(changes[i], logic.Functions)
-	}
+	})
 	return result
 }
 
