@@ -216,6 +216,12 @@ func (s *scene) pythonFolders(from *solve.File, name string, search value.Value)
 			folders = append(folders, p.path())
 		}
 	}
+	if from.Path == "" && !solve.IsBuiltin(name, true) {
+		// The model looks for the modules of a page's one-liner where it would for a script.
+		for _, base := range s.bases {
+			folders = append(folders, base, base+"/src")
+		}
+	}
 	switch {
 	case from.Path == "" || solve.IsBuiltin(name, true) && s.snap.File(own+"/__init__.py") != nil:
 		return folders

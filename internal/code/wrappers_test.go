@@ -86,6 +86,7 @@ func TestWhichBlocksOfAPageAreCommands(t *testing.T) {
 		return manifest + "-- commands/c.md --\n" + page + "\n-- p.py* --\nopen('/a', 'w')\n"
 	},
 		"```\npython3 ${CLAUDE_PLUGIN_ROOT}/p.py; rm /b\n```", "write /a; exec rm; delete /b",
+		"```bash\npython3 -c 'import p'\n```", "write /a",
 		"```bash\n/plan --pace [slow|even|fast]\n/tool | sort\n```", "exec sort",
 	)
 }
