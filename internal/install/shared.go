@@ -89,7 +89,9 @@ func (e *edits) editFile(place string, location places.Location, old, next []rec
 		case now != nil:
 			if action = replace; ours < 0 {
 				e.losses = append(e.losses, evidence.Loss{Path: place + "#" + strings.Join(s.Key, "."), State: "namesake"})
-				e.lossy = []lossyTarget{{place, location}}
+				if target := (lossyTarget{place, location}); !slices.Contains(e.lossy, target) {
+					e.lossy = append(e.lossy, target)
+				}
 			}
 		case text.Get(s.Key[0]) == nil:
 			e.made.Objects = append(e.made.Objects, abs+"#"+s.Key[0])
