@@ -128,19 +128,13 @@ func (op *Operation) backUp(lossy []lossyTarget) error {
 	if len(lossy) == 0 {
 		return nil
 	}
-	backups := op.job.journal.Backups
-	if err := os.MkdirAll(backups, 0o700); err != nil {
-		return err
+	var all []journal.Saved
+	for _, target := range lossy {
+		all = append(all, journal.Saved{From: target.location.Abs(), Place: strings.TrimLeft(target.place, "~$")})
 	}
-	dir, err := os.MkdirTemp(backups, time.Now().UTC().Format("20060102-150405-")+op.Plan.Name+"-")
+	dir, err := op.job.BackUp(op.Plan.Name, all)
 	if err != nil {
 		return err
-	}
-	for _, target := range lossy {
-		if err := ondisk.Copy(target.location.Abs(), filepath.Join(dir, strings.TrimLeft(target.place, "~$"))); err != nil {
-			_ = os.RemoveAll(dir)
-			return err
-		}
 	}
 	if op.Plan.Backup = dirs.Shorten(dir); !strings.HasPrefix(op.Plan.Backup, "~") {
 		op.Plan.Backup = "$XDG_STATE_HOME/waybill/backups/" + filepath.Base(dir)

@@ -25,6 +25,11 @@ func (j *Job) Commit(ctx context.Context, t *journal.Transaction, events []Event
 	return j.journal.Run(ctx, t)
 }
 
+// BackUp saves what an operation would lose, and returns the folder.
+func (j *Job) BackUp(label string, all []journal.Saved) (string, error) {
+	return j.journal.BackUp(label, all)
+}
+
 // Rules returns the policies in force.
 func (j *Job) Rules() policy.Set { return j.policies }
 

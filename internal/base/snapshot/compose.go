@@ -20,6 +20,15 @@ func Compose(placed map[string]*Entry, folders []string, limits Limits) *Snapsho
 	return assemble(entries, folders, nil, options.Limits)
 }
 
+// Placed returns each entry by its path, to be changed and composed again.
+func (s *Snapshot) Placed() map[string]*Entry {
+	placed := map[string]*Entry{}
+	for _, e := range s.Entries() {
+		placed[e.Path] = e
+	}
+	return placed
+}
+
 // NewFile returns an entry for bytes that no source holds.
 func NewFile(p string, data []byte) *Entry {
 	return &Entry{Path: p, Type: File, Size: int64(len(data)), Perm: 0o644, Sum: sha256.Sum256(data), data: data}

@@ -258,11 +258,7 @@ func readers(a *installed.Assessment) []string {
 
 // named gives both sides of a review one name, which for a plugin with no manifest would otherwise be its folder's.
 func named(snap *snapshot.Snapshot, name string) *snapshot.Snapshot {
-	placed := map[string]*snapshot.Entry{}
-	for _, e := range snap.Entries() {
-		placed[e.Path] = e
-	}
-	tree := snapshot.Compose(placed, nil, snapshot.Limits{})
+	tree := snapshot.Compose(snap.Placed(), nil, snapshot.Limits{})
 	// A registry can state scripts and dependencies that no file holds.
 	tree.Published = snap.Published
 	if tree.Name, tree.Origin = name, snap.Origin; tree.Origin.Ref == tree.Origin.Commit {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/waybill-dev/waybill/internal/base/ondisk"
@@ -28,9 +29,10 @@ func (hs *Holds) copy(ctx context.Context, h *hold, v, replaced *version) (*copi
 	c := &copies{release: v.release}
 	c.Trees, c.Originals, c.Floats, c.Left = nil, map[string][]byte{}, map[string]string{}, time.Time{}
 	maps.Copy(c.Floats, v.Floats)
-	own, launched, entry := entriesOf(v.files), map[string]*snapshot.Entry{}, parse(v.Entry)
+	own, launched, entry := v.files.Placed(), map[string]*snapshot.Entry{}, parse(v.Entry)
+	started := sync.OnceValue(func() starts { return startsOf(ctx, h, v) })
 	for _, tree := range hs.filled(ctx, v.Trees) {
-		if err := hs.redirect(ctx, h, v, c, tree, own, launched); err == nil {
+		if err := hs.redirect(ctx, h, v, started(), c, tree, own, launched); err == nil {
 			c.Trees = append(c.Trees, tree.Listed())
 		} else if c.Floats[launchName(tree)] = hs.Explain(err); !v.Found {
 			return nil, fmt.Errorf("%s cannot be held: %w", tree.Launch, err)
@@ -41,7 +43,10 @@ func (hs *Holds) copy(ctx context.Context, h *hold, v, replaced *version) (*copi
 		return c, c.whyNotHeld()
 	}
 	for p, e := range own {
-		if data, err := e.Bytes(); v.isUnlisted(h, entry, p) && err == nil {
+		if !v.isUnlisted(h, entry, p) {
+			continue
+		}
+		if data, err := e.Bytes(); err == nil {
 			c.Originals[p] = data
 			delete(own, p)
 		}
@@ -67,14 +72,16 @@ func (r *release) whyNotHeld() error {
 }
 
 // redirect places the files of a launch, and points the servers that start it at them. If it fails, it changes nothing.
-func (hs *Holds) redirect(ctx context.Context, h *hold, v *version, c *copies, tree *snapshot.Tree, own, launched map[string]*snapshot.Entry) error {
+func (hs *Holds) redirect(ctx context.Context, h *hold, v *version, started starts, c *copies, tree *snapshot.Tree, own, launched map[string]*snapshot.Entry) error {
 	placed, edited := map[string]*snapshot.Entry{}, maps.Clone(own)
 	headOf, err := hs.layOut(ctx, tree, h.launchesOf(&v.release), placed)
 	if err != nil {
 		return err
 	}
-	_, root := v.subject(h, v.needsEntry())
-	for _, server := range slices.DeleteFunc(startsOf(ctx, h, v).servers, func(s declared) bool { return s.spec != tree.Launch }) {
+	for _, server := range started.servers {
+		if server.spec != tree.Launch {
+			continue
+		}
 		head, err := headOf(server.launch)
 		if err != nil {
 			return err
@@ -82,7 +89,7 @@ func (hs *Holds) redirect(ctx context.Context, h *hold, v *version, c *copies, t
 			c.Head = head
 			continue
 		}
-		p := snapshot.Rel(root, server.node.At().Path)
+		p := snapshot.Rel(started.root, server.node.At().Path)
 		data, _ := edited[p].Bytes()
 		file, err := settings.Open(p, data)
 		for name, value := range argvFields(server.node, slices.Concat(head, argvOf(server.node)[len(server.head):])) {

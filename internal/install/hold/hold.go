@@ -3,8 +3,6 @@ package hold
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -12,7 +10,6 @@ import (
 	"github.com/waybill-dev/waybill/evidence"
 	"github.com/waybill-dev/waybill/internal/base/parallel"
 	"github.com/waybill-dev/waybill/internal/base/snapshot"
-	"github.com/waybill-dev/waybill/internal/formats/lockfile"
 	"github.com/waybill-dev/waybill/internal/host/places"
 	"github.com/waybill-dev/waybill/internal/install"
 	"github.com/waybill-dev/waybill/internal/install/installed"
@@ -161,12 +158,9 @@ func (c *candidate) found(ctx context.Context) (*version, error) {
 	} else if err := cmp.Or(places.CheckName(c.Name), places.CheckName(c.Market), places.CheckName(c.version)); err != nil {
 		return nil, err
 	}
-	v.Entry, v.Source, v.Root, v.AtRoot = json.RawMessage(entry.Canonical()), c.market.Source, cmp.Or(root, "."), root == "."
-	var err error
-	if root == "" {
-		if v.Source, err = lockfile.ListedAddress(entry); err != nil {
-			return nil, errors.New("its marketplace gives it a source of a kind that waybill does not fetch, so no update could be reviewed")
-		}
+	err := v.listAs(&c.market, entry, root)
+	if err != nil {
+		return nil, fmt.Errorf("%w, so no update could be reviewed", err)
 	}
 	if v.Source.Ref = c.commit; v.Source.Kind == source.NPM {
 		v.Source.Ref = c.version

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/waybill-dev/waybill/evidence"
 	"github.com/waybill-dev/waybill/internal/base/dirs"
-	"github.com/waybill-dev/waybill/internal/base/ondisk"
 	"github.com/waybill-dev/waybill/internal/base/snapshot"
 	"github.com/waybill-dev/waybill/internal/host/places"
 	"github.com/waybill-dev/waybill/internal/inspect"
@@ -153,7 +151,7 @@ func (j *Job) plan(ctx context.Context, operation, name string, edit func(*chang
 	plan := op.Plan
 	plan.Name, plan.Subject.Digest = name, digestOf()
 	for _, step := range c.steps {
-		if state, _ := statePath(holdsFile); filepath.Base(step.Path) != filepath.Base(state) {
+		if filepath.Base(step.Path) != holdsFile {
 			plan.Writes = append(plan.Writes, evidence.PlanWrite{Path: j.Shown(step.Abs()), Action: step.Action()})
 		}
 	}
@@ -205,13 +203,13 @@ func (j *Job) saveStrays(files []string) (shown string, _ error) {
 	if len(files) == 0 {
 		return "", nil
 	}
-	state, err := dirs.State()
-	dir := filepath.Join(state, "backups")
-	if err = cmp.Or(err, os.MkdirAll(dir, 0o700)); err == nil {
-		dir, err = os.MkdirTemp(dir, time.Now().UTC().Format("20060102-150405-")+"held-")
+	var all []journal.Saved
+	for _, file := range files {
+		all = append(all, journal.Saved{From: file, Place: strings.TrimLeft(strings.ReplaceAll(string(placeOf(file)), ":", ""), "~")})
 	}
-	for i := 0; i < len(files) && err == nil; i++ {
-		err = ondisk.Copy(files[i], filepath.Join(dir, strings.TrimLeft(strings.ReplaceAll(string(placeOf(files[i])), ":", ""), "~")))
+	dir, err := j.user.BackUp("held", all)
+	if err != nil {
+		return "", err
 	}
-	return j.Shown(dir), err
+	return j.Shown(dir), nil
 }

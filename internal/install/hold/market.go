@@ -69,13 +69,7 @@ func fields(node *document.Node) map[string]any {
 
 // lookUp returns a plugin's entry, and its folder unless it is elsewhere.
 func lookUp(listing json.RawMessage, name string) (entry *document.Node, root string) {
-	list := parse(listing)
-	for _, entry := range list.Get("plugins").Items() {
-		if entry.Get("name").Str() == name {
-			return entry, installed.ListedRoot(list, entry)
-		}
-	}
-	return nil, ""
+	return installed.Listed(parse(listing), name)
 }
 
 // picksSkills reports whether Claude Code loads only the skills that an entry lists, which it does at a marketplace's root alone.

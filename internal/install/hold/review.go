@@ -49,7 +49,7 @@ func (h *hold) readers() []string {
 
 // beside returns a stored version without what the host or a package manager added to it, unless the other ships that itself.
 func (v *version) beside(other *version) *version {
-	made, placed := installed.HostMade(), entriesOf(v.files)
+	made, placed := installed.HostMade(), v.files.Placed()
 	rootOf := compare.DependencyRoots(func(p string) []byte {
 		data, _ := v.files.File(p).Bytes()
 		return data

@@ -180,7 +180,7 @@ func (hs *Holds) Published(ctx context.Context, it *installed.Item) *snapshot.Sn
 
 // Trees returns the launches that are held of an item.
 func (hs *Holds) Trees(it *installed.Item) []*snapshot.Tree {
-	if it.Hold == nil || it.Hold.State == Displaced {
+	if isHeld, _ := hs.Keeps(it); !isHeld {
 		return nil
 	}
 	return hs.byItem[it].Current.Trees

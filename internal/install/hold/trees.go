@@ -32,6 +32,9 @@ type declared struct {
 
 // starts is what a version's declarations start.
 type starts struct {
+	// subject is what was read, and root the version's folder in that.
+	subject *snapshot.Snapshot
+	root    string
 	// trees holds an empty one for each package that they launch, and servers those that can be pointed at a copy.
 	trees   []*snapshot.Tree
 	servers []declared
@@ -53,7 +56,7 @@ func startsOf(ctx context.Context, h *hold, v *version) starts {
 		pkg.Components = slices.DeleteFunc(pkg.Components, func(c *host.Component) bool { return c.InClone || c.Loads == evidence.LoadsNo })
 		servers = append(servers, slices.DeleteFunc(slices.Clone(pkg.Components), func(c *host.Component) bool { return !strings.HasSuffix(c.Kind, "-server") })...)
 	}
-	s := starts{trees: inspect.LaunchesOf(ctx, subject, packages), others: map[string]string{}}
+	s := starts{subject: subject, root: root, trees: inspect.LaunchesOf(ctx, subject, packages), others: map[string]string{}}
 	for _, c := range servers {
 		l, err := parseLaunch(argvOf(c.Declaration))
 		file, name := subject.Get(c.At.Path), "its server "+c.Name
@@ -75,7 +78,6 @@ func startsOf(ctx context.Context, h *hold, v *version) starts {
 // resolve gives a version the packages that it would launch now, and its digest. One that was found gets those that last ran.
 func (hs *Holds) resolve(ctx context.Context, h *hold, v *version) error {
 	starts := startsOf(ctx, h, v)
-	subject, _ := v.subject(h, v.needsEntry())
 	v.Trees, v.Loose, v.Floats = nil, nil, starts.others
 	parts := []string{v.Content}
 	for _, tree := range starts.trees {
@@ -83,7 +85,7 @@ func (hs *Holds) resolve(ctx context.Context, h *hold, v *version) error {
 		if v.Found && kept != nil {
 			tree = kept.Listed()
 		} else if !v.Found || !hs.lastRun(ctx, tree) {
-			hs.fetcher.List(ctx, subject, []*snapshot.Tree{tree})
+			hs.fetcher.List(ctx, starts.subject, []*snapshot.Tree{tree})
 		}
 		script := slices.IndexFunc(tree.Packages, func(p *snapshot.Fetched) bool { return p.HasScript && !p.Optional })
 		switch {

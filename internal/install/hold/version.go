@@ -31,14 +31,6 @@ type version struct {
 	listing json.RawMessage
 }
 
-func entriesOf(snap *snapshot.Snapshot) map[string]*snapshot.Entry {
-	placed := map[string]*snapshot.Entry{}
-	for _, e := range snap.Entries() {
-		placed[e.Path] = e
-	}
-	return placed
-}
-
 // latest returns what the host would have next, if nothing were held.
 func (hs *Holds) latest(ctx context.Context, h *hold) (v *version, err error) {
 	if v = (&version{}); !h.isPlugin() {
@@ -53,17 +45,25 @@ func (hs *Holds) latest(ctx context.Context, h *hold) (v *version, err error) {
 	if entry == nil {
 		return nil, h.unlisted(v.listing)
 	}
-	v.Entry, v.Source, v.Root, v.AtRoot = json.RawMessage(entry.Canonical()), m.Source, cmp.Or(root, "."), root == "."
-	if root == "" {
-		if v.Source, err = lockfile.ListedAddress(entry); err != nil {
-			return nil, errors.New("its marketplace gives it a source of a kind that waybill does not fetch")
-		}
+	if err := v.listAs(m, entry, root); err != nil {
+		return nil, err
 	}
 	if err := hs.fetch(ctx, h, v); err != nil {
 		return nil, err
 	}
 	v.Version = cmp.Or(folderName(host.ReadRoot(v.files, h.Host).Version), map[string]string{codex: "local"}[h.Host], folderName(entry.Get("version").Str()), v.Source.Ref[:min(12, len(v.Source.Ref))])
 	return v, hs.resolve(ctx, h, v)
+}
+
+// listAs gives a release its entry in a marketplace, and the source that this leads to.
+func (r *release) listAs(m *market, entry *document.Node, root string) (err error) {
+	r.Entry, r.Source, r.Root, r.AtRoot = json.RawMessage(entry.Canonical()), m.Source, cmp.Or(root, "."), root == "."
+	if root == "" {
+		if r.Source, err = lockfile.ListedAddress(entry); err != nil {
+			return errors.New("its marketplace gives it a source of a kind that waybill does not fetch")
+		}
+	}
+	return nil
 }
 
 // unlisted says what has become of a plugin that its marketplace lacks.
@@ -141,7 +141,7 @@ func (hs *Holds) stored(ctx context.Context, h *hold, r *release) (*version, err
 
 // asPublished returns a release's copy without the hold's own edits.
 func (r *release) asPublished(copied *snapshot.Snapshot) *snapshot.Snapshot {
-	placed := entriesOf(copied)
+	placed := copied.Placed()
 	for p, data := range r.Originals {
 		placed[p] = withBytes(placed[p], p, data)
 	}

@@ -161,10 +161,18 @@ func listedIn(read func(string) ([]byte, error), name string) (entry *document.N
 		if invalid != nil {
 			continue
 		}
-		for _, entry := range doc.Root.Get("plugins").Items() {
-			if entry.Get("name").Str() == name {
-				return entry, ListedRoot(doc.Root, entry)
-			}
+		if entry, root = Listed(doc.Root, name); entry != nil {
+			return entry, root
+		}
+	}
+	return nil, ""
+}
+
+// Listed is listedIn for a marketplace's list that has been read.
+func Listed(market *document.Node, name string) (entry *document.Node, root string) {
+	for _, entry := range market.Get("plugins").Items() {
+		if entry.Get("name").Str() == name {
+			return entry, ListedRoot(market, entry)
 		}
 	}
 	return nil, ""
