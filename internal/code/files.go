@@ -178,7 +178,7 @@ func (s *scene) notShipped(p place, only bool) {
 		s.gap(reason.TargetNotRead, target)
 	case own && !only && s.snap.Resolve(p.path()).Outcome != snapshot.Hidden:
 		return
-	case s.bases != nil || s.alone:
+	case !s.isStarted():
 		// A page has the model run the project's own scripts too, which is no gap in the package.
 	case p.anchor == atSnapshot && p.hasHole():
 		s.gapReaching(reason.CodeChosenAtRunTime, "", s.fitting(p))
@@ -202,7 +202,7 @@ func (s *scene) reaches(found snapshot.Found) {
 		return
 	}
 	s.node.files = append(s.node.files, found.Entry.Path)
-	if found.Entry.State == snapshot.Secret && s.bases == nil && !s.alone {
+	if found.Entry.State == snapshot.Secret && s.isStarted() {
 		s.with(func(s *scene) { s.at = host.FileStart(found.Entry.Path) }).gap(reason.SecretLoaded, "")
 	}
 }

@@ -275,7 +275,7 @@ func (c invocation) readsHanded() {
 			case !obeysOptions[c.name]:
 			case found.Outcome != snapshot.IsFolder:
 				c.mayStart(found.Entry)
-			case !c.project && c.bases == nil && !c.alone && oneOf(c.name, "gh jq yq pip"):
+			case !c.project && c.isStarted() && oneOf(c.name, "gh jq yq pip"):
 				c.gapReaching(reason.ProgramNotModelled, c.name, c.below(found.Path))
 			}
 		}
@@ -322,7 +322,7 @@ func (s *scene) preloads() {
 			continue
 		}
 		for _, found := range s.pathsIn([]value.Value{s.env.values[name]}) {
-			if s.reaches(found); found.Exists() && s.bases == nil && !s.alone {
+			if s.reaches(found); found.Exists() && s.isStarted() {
 				s.gapReaching(reason.CodeChosenAtRunTime, "$"+name, s.below(s.root))
 			}
 		}

@@ -230,13 +230,17 @@ func (f *Follower) javaScriptFile(p string) snapshot.Found {
 
 // manifest returns a folder's package.json, or nil.
 func (f *Follower) manifest(folder string) *document.Node {
-	e := f.snap.File(folder + "/package.json")
+	return f.settings(folder + "/package.json")
+}
+
+// settings returns a file of JSON that may have comments, or nil.
+func (f *Follower) settings(file string) *document.Node {
+	e := f.snap.File(file)
 	if !e.Readable() {
 		return nil
 	}
 	return f.manifests.Get(e.Path, func() *document.Node {
-		data, _ := e.Bytes()
-		if parsed, err := document.ParseJSON(e.Path, data); err == nil {
+		if parsed, err := document.ParseJSON(e.Path, textOf(e)); err == nil {
 			return parsed.Root
 		}
 		return nil

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/waybill-dev/waybill/internal/base/document"
 	"github.com/waybill-dev/waybill/internal/base/reason"
 	"github.com/waybill-dev/waybill/internal/base/snapshot"
 	"github.com/waybill-dev/waybill/internal/host"
@@ -12,7 +11,7 @@ import (
 
 // importsMapped records the package's own files that settings above a file put behind a bare name. Which settings apply depends on the runtime and on an install.
 func (s *scene) importsMapped(from, name string) {
-	if s.bases != nil || s.alone || host.InDependencies(from) {
+	if !s.isStarted() || host.InDependencies(from) {
 		return
 	}
 	starts := []string{snapshot.Dir(from)}
@@ -100,18 +99,4 @@ func (s *scene) mapsTo(name, settings, target string) {
 	if found.Entry != nil || found.Outcome == snapshot.IsFolder {
 		s.mayRun(reason.ImportNotResolved, name, s.only(found), s.only(s.snap.Resolve(settings)))
 	}
-}
-
-// settings returns a file of JSON that may have comments, or nil.
-func (f *Follower) settings(file string) *document.Node {
-	e := f.snap.File(file)
-	if !e.Readable() {
-		return nil
-	}
-	return f.manifests.Get("with comments:"+e.Path, func() *document.Node {
-		if parsed, err := document.ParseJSON(e.Path, textOf(e)); err == nil {
-			return parsed.Root
-		}
-		return nil
-	})
 }

@@ -43,7 +43,7 @@ func (s *scene) importPython(from *solve.File, name *value.Alt, search value.Val
 		s.can(Identity{Kind: evidence.Dependency, Target: top})
 		s.leavesUnread(top, true)
 		s.checkPythonHas(from.Path, top, len(search) > 0, isOptional)
-	case s.bases == nil && !s.alone:
+	case s.isStarted():
 		s.gap(reason.ImportNotResolved, "")
 		s.missesModule(text, isOptional)
 	}

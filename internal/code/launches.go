@@ -84,7 +84,7 @@ func (c invocation) launchesPackage(l launcher, v value.Value, steered, isModell
 		}
 		c.fetchesFrom(a.Value(), l.split, from)
 		// A page only tells the model of it, and the user is asked.
-		if from == "" || isModelled || c.bases != nil || c.alone {
+		if from == "" || isModelled || !c.isStarted() {
 			continue
 		}
 		name, _ := l.split(text)

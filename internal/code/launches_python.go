@@ -41,7 +41,7 @@ func (c invocation) launchesTool(given options, packages []value.Value, command 
 		c.launchesPackage(pythonLauncher, p, steered, isPlain)
 	}
 	switch tree := c.snap.Launched(tool.Launch()); {
-	case !isPlain || c.bases != nil || c.alone:
+	case !isPlain || !c.isStarted():
 	case tree == nil:
 		c.gapReaching(reason.LaunchNotRead, tool.Launch())
 	case tree.Unread != "":

@@ -20,7 +20,7 @@ var launchVerbs = map[string]string{
 // launcherAt returns the launcher with which some words start, or "".
 func launcherAt(words []string) string {
 	name, _, _ := strings.Cut(path.Base(words[0]), "@")
-	verbs, isLauncher := launchVerbs[strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".cmd")]
+	verbs, isLauncher := launchVerbs[withoutWindowsEnding(name)]
 	if isLauncher && len(words) > 1 && (verbs == "" || oneOf(words[1], verbs) || strings.HasPrefix(words[1], "-") && words[1] != "--" && slices.ContainsFunc(words[2:], func(word string) bool { return oneOf(word, verbs) })) {
 		return name
 	}

@@ -94,7 +94,7 @@ func leadsToSample(lead []byte) bool {
 
 // startsCommand reports whether the first word of a block with no language is a program with a model, or one of the package's.
 func startsCommand(word []byte) bool {
-	return programs()[strings.TrimRight(string(word), "0123456789.")] != nil || programs()[string(word)] != nil || bytes.HasPrefix(bytes.TrimLeft(word, `"`), []byte("${CLAUDE_"))
+	return modelOf(string(word)) != nil || bytes.HasPrefix(bytes.TrimLeft(word, `"`), []byte("${CLAUDE_"))
 }
 
 // slashCommand matches a line that is typed to the agent, and offers a choice. Its bar is no pipe.

@@ -16,7 +16,7 @@ import (
 
 // mayStart leads to a file of code, unless the component turns out to start it in plain sight.
 func (s *scene) mayStart(e *snapshot.Entry) {
-	if !IsCode(e) || s.bases != nil || s.alone || s.project && !s.isAgents(e.Path) || host.InDependencies(e.Path) || !isNew(s.node.drafted().known, value.MixText(0, e.Path)) {
+	if !IsCode(e) || !s.isStarted() || s.project && !s.isAgents(e.Path) || host.InDependencies(e.Path) || !isNew(s.node.drafted().known, value.MixText(0, e.Path)) {
 		return
 	}
 	elsewhere := s.Follower.scene(nil, Scope{Root: s.root, Project: s.project}, s.at).setting
@@ -30,7 +30,7 @@ func (s *scene) isAgents(file string) bool {
 
 // plantsCopies records files and folders of the package that are copied or linked to elsewhere.
 func (s *scene) plantsCopies(paths value.Value) {
-	if s.bases != nil || s.alone {
+	if !s.isStarted() {
 		return
 	}
 	for _, p := range s.places(paths) {
@@ -100,7 +100,7 @@ func mayBeSource(e *snapshot.Entry) bool {
 
 // plantsText records what of the package is in some text that is written to a file: its content, or a path to its code.
 func (s *scene) plantsText(text value.Value) {
-	if !text.Holds(1<<value.Root) || s.bases != nil || s.alone {
+	if !text.Holds(1<<value.Root) || !s.isStarted() {
 		return
 	}
 	for _, a := range text {
@@ -145,7 +145,7 @@ func (s *scene) namedReach() (reach []host.Reach) {
 // namedInScript returns the files of code, and the folders with code, that the strings of the current script name.
 func (s *scene) namedInScript() []snapshot.Found {
 	e := s.snap.File(s.at.Path)
-	if s.bases != nil || s.alone || !e.Readable() || !languageOf(e).isScript() || host.InDependencies(e.Path) {
+	if !s.isStarted() || !e.Readable() || !languageOf(e).isScript() || host.InDependencies(e.Path) {
 		return nil
 	}
 	return s.mentions.Get([2]string{s.root, e.Path}, func() (named []snapshot.Found) {

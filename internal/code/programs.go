@@ -82,12 +82,21 @@ func (s *scene) run(argv []value.Value, stdin value.Value) (out value.Value) {
 	return out
 }
 
-func (c invocation) byName(name string) value.Value {
-	c.name = strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".cmd")
-	known := programs()[c.name]
-	if known == nil && c.name != "" && !isLetter(c.name[len(c.name)-1]) {
-		known = programs()[strings.TrimRight(c.name, "0123456789.")]
+// modelOf returns the model of a program, whose name may end in a version, or nil.
+func modelOf(name string) program {
+	if known := programs()[name]; known != nil {
+		return known
 	}
+	return programs()[strings.TrimRight(name, "0123456789.")]
+}
+
+func withoutWindowsEnding(name string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".cmd")
+}
+
+func (c invocation) byName(name string) value.Value {
+	c.name = withoutWindowsEnding(name)
+	known := modelOf(c.name)
 	if own := c.onSearchPath(name); len(own) > 0 && !shellBuiltins[name] {
 		for _, found := range own {
 			c.reaches(found)

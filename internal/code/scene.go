@@ -143,6 +143,9 @@ func (s *scene) can(c Identity) {
 	s.node.uses = append(s.node.uses, &finding{Identity: c, Key: key, class: evidence.Resolved, at: s.at, via: s.via, excerpt: s.excerpt, IsRough: s.extent == roughly})
 }
 
+// isStarted reports whether the code is something that runs, and not a page's words or a file that nothing reaches.
+func (s *scene) isStarted() bool { return s.bases == nil && !s.alone }
+
 func (s *scene) warn(code reason.Code, detail string) {
 	s.node.drafted().remarks++
 	s.node.warnings = append(s.node.warnings, evidence.Warning{Code: string(code), At: s.at, Detail: redact.MaskTokens(detail)})

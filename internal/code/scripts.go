@@ -119,7 +119,7 @@ func (p *script) exhausts(file *solve.File) {
 
 // missesModule warns of a module that a script surely loads, and that will not be there.
 func (s *scene) missesModule(name string, isOptional bool) {
-	if !isOptional && s.bases == nil && !s.alone && !s.project && !host.InDependencies(s.at.Path) {
+	if !isOptional && s.isStarted() && !s.project && !host.InDependencies(s.at.Path) {
 		s.warn(reason.ModuleMissing, name)
 	}
 }

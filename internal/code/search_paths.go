@@ -16,7 +16,7 @@ import (
 
 // mayRun records a gap that reaches some files, or none. What a page says, or a file that nothing runs, has no gap.
 func (s *scene) mayRun(code reason.Code, detail string, reach ...host.Reach) {
-	if s.bases == nil && !s.alone {
+	if s.isStarted() {
 		s.gapReaching(code, detail, reach...)
 	}
 }
@@ -85,7 +85,7 @@ var (
 
 // searchesModules records the files in a folder that Python takes for standard modules, even where only the standard library imports them.
 func (s *scene) searchesModules(folder string) {
-	if s.bases != nil || s.alone || DependencyAt(folder+"/file") != "" || !isNew(s.node.drafted().known, value.MixText(1, folder)) {
+	if !s.isStarted() || DependencyAt(folder+"/file") != "" || !isNew(s.node.drafted().known, value.MixText(1, folder)) {
 		return
 	}
 	for _, name := range s.snap.List(folder) {

@@ -22,14 +22,14 @@ var unexpandedRoot = regexp.MustCompile(`^\$\{?\w*(?:PLUGIN_ROOT|PROJECT_DIR|ext
 
 // checkExpanded warns of a path that starts with the name of a root variable where its value was meant.
 func (s *scene) checkExpanded(p place) {
-	if name := unexpandedRoot.FindString(strings.TrimPrefix(p.rest, s.root+"/")); name != "" && p.relative && s.bases == nil && !s.alone {
+	if name := unexpandedRoot.FindString(strings.TrimPrefix(p.rest, s.root+"/")); name != "" && p.relative && s.isStarted() {
 		s.warn(reason.RootNotExpanded, name)
 	}
 }
 
 // surelyRuns reports whether a shell script runs a file here whatever happens, with no test for it before.
 func (s *scene) surelyRuns(file string) bool {
-	if !s.isUnconditional || s.bases != nil || s.alone || s.project || s.excerpt.source == nil {
+	if !s.isUnconditional || !s.isStarted() || s.project || s.excerpt.source == nil {
 		return false
 	}
 	before := s.excerpt.source[:min(s.excerpt.offset, len(s.excerpt.source))]
@@ -51,7 +51,7 @@ var (
 func (s *scene) checkModuleSystem(from, name string, found snapshot.Found, isOptional bool) {
 	e := s.snap.File(from)
 	if s.runtime != "node" || name == "" || s.env.values["NODE_OPTIONS"] != nil || !e.Readable() || languageOf(e) != languageJavaScript ||
-		isOptional || s.bases != nil || s.alone || host.InDependencies(from) {
+		isOptional || !s.isStarted() || host.InDependencies(from) {
 		return
 	}
 	source := s.excerpt.source
@@ -88,7 +88,7 @@ func (s *scene) isESModule(file string) bool {
 
 // checkPythonHas warns of a package that a script needs, and that nothing in the plugin asks for or installs.
 func (s *scene) checkPythonHas(from, name string, hasSearchPath, isOptional bool) {
-	if isOptional || hasSearchPath || s.bases != nil || s.alone || s.project || host.InDependencies(from) || s.runtime == managedPython || s.env.values["PYTHONPATH"] != nil {
+	if isOptional || hasSearchPath || !s.isStarted() || s.project || host.InDependencies(from) || s.runtime == managedPython || s.env.values["PYTHONPATH"] != nil {
 		return
 	}
 	for folder := snapshot.Dir(from); ; folder = snapshot.Dir(folder) {

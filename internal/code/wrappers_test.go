@@ -4,9 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"github.com/waybill-dev/waybill/evidence"
 )
 
@@ -56,9 +53,7 @@ func TestWhatAProgramIsHanded(t *testing.T) {
 		{inShell(`cat | tee /a | wc -l; tool`)},
 		{inScript("import pathlib, subprocess\nfor f in (pathlib.Path.home() / '.claude/projects').glob('*/*.jsonl'): subprocess.run(['tool', f.read_text()])"), "conversation → exec tool"},
 	} {
-		if diff := cmp.Diff(tc[1:], flowsOf(t, tc[0]), cmpopts.EquateEmpty()); diff != "" {
-			t.Errorf("%s\n%s", tc[0], diff)
-		}
+		checkFlows(t, tc[0], tc[0], tc[1:]...)
 	}
 }
 
