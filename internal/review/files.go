@@ -123,6 +123,13 @@ func text(e *snapshot.Entry) ([]byte, bool) {
 	return data, err == nil
 }
 
+// unixText returns a file's text decoded and with Unix line endings, or nothing if it has none.
+func unixText(e *snapshot.Entry) []byte {
+	data, _ := text(e)
+	data, _ = document.Decode(data)
+	return document.UnixLines(data)
+}
+
 // compareFiles lists the changed files with their ranks.
 func (c *comparison) compareFiles() {
 	files := slices.DeleteFunc(Files(c.before.Snapshot, c.after.Snapshot), func(f evidence.FileChange) bool {

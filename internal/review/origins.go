@@ -26,7 +26,8 @@ func (c *comparison) quoteOrigins() {
 			e == nil || e.Size > largestQuoted || looksGenerated(e) || !code.IsCode(e) && !inspect.IsMarkdown(at.Path) {
 			continue
 		}
-		lines := strings.Split(redact.MaskKnown(strings.Join(maskableLines(e), "\n"), c.secrets[at.Path]), "\n")
+		whole := redact.MaskKnown(strings.Join(maskableLines(e), "\n"), c.secrets[at.Path])
+		lines := strings.Split(whole, "\n")
 		if at.Line < 1 || at.Line > len(lines) || strings.Contains(strings.Join(lines, ""), "PRIVATE KEY-----") {
 			continue
 		}
@@ -38,10 +39,9 @@ func (c *comparison) quoteOrigins() {
 		if strings.HasSuffix(line, "(") && at.Line < len(lines) {
 			line += strings.TrimSpace(lines[at.Line])
 		}
-		column := min(max(at.Column-1, 0), len(line))
-		change.Origin = &evidence.Origin{Text: strings.TrimSpace(abridge(line, []span{{column, min(column+aroundChange, len(line))}}, longestQuote/2))}
+		change.Origin = &evidence.Origin{Text: quoteAround(line, at.Column)}
 		if code.IsCode(e) {
-			function, comment := logic.Around(at.Path, strings.Join(lines, "\n"), at.Line, change.Capability.Target)
+			function, comment := logic.Around(at.Path, whole, at.Line, change.Capability.Target)
 			change.Origin.Function, change.Origin.Comment = inspect.Excerpt(function, true), inspect.Excerpt(comment, true)
 		}
 	}

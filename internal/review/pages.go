@@ -5,7 +5,6 @@ import (
 	"path"
 
 	"github.com/waybill-dev/waybill/evidence"
-	"github.com/waybill-dev/waybill/internal/base/document"
 	"github.com/waybill-dev/waybill/internal/base/snapshot"
 	"github.com/waybill-dev/waybill/internal/host"
 	"github.com/waybill-dev/waybill/internal/inspect"
@@ -38,9 +37,7 @@ func unitsOf(e *snapshot.Entry, declared *host.Text) []wording.Unit {
 	if declared != nil {
 		return wording.Split(declared.Body, declared.At.Line)
 	}
-	data, _ := text(e)
-	data, _ = document.Decode(data)
-	return wording.Split(document.UnixLines(data), 1)
+	return wording.Split(unixText(e), 1)
 }
 
 // compareWording says of each changed page how it reads differently.

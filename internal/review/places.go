@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/waybill-dev/waybill/evidence"
-	"github.com/waybill-dev/waybill/internal/base/document"
 	"github.com/waybill-dev/waybill/internal/base/redact"
 	"github.com/waybill-dev/waybill/internal/base/snapshot"
 )
@@ -74,19 +73,21 @@ func (c *comparison) quoteChains() {
 				lines[at.Path] = maskableLines(c.after.Snapshot.File(at.Path))
 			}
 			if _, known := quoted[at]; !known && 0 < at.Line && at.Line <= len(lines[at.Path]) {
-				line := redact.MaskKnown(lines[at.Path][at.Line-1], c.secrets[at.Path])
-				column := min(max(at.Column-1, 0), len(line))
-				quoted[at] = strings.TrimSpace(abridge(line, []span{{column, min(column+aroundChange, len(line))}}, longestQuote/2))
+				quoted[at] = quoteAround(redact.MaskKnown(lines[at.Path][at.Line-1], c.secrets[at.Path]), at.Column)
 			}
 			change.Quotes = append(change.Quotes, quoted[at])
 		}
 	}
 }
 
+// quoteAround masks a line, and keeps of a long one the part at a column.
+func quoteAround(line string, column int) string {
+	start := min(max(column-1, 0), len(line))
+	return strings.TrimSpace(abridge(line, []span{{start, min(start+aroundChange, len(line))}}, longestQuote/2))
+}
+
 func maskableLines(e *snapshot.Entry) []string {
-	data, _ := text(e)
-	data, _ = document.Decode(data)
-	whole := string(document.UnixLines(data))
+	whole := string(unixText(e))
 	lines, continued := strings.Split(whole, "\n"), redact.MaskContinued(whole)
 	for i, line := range lines {
 		lines[i] = cmp.Or(continued[line], line)

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/waybill-dev/waybill/evidence"
-	"github.com/waybill-dev/waybill/internal/base/document"
 	"github.com/waybill-dev/waybill/internal/base/redact"
 	"github.com/waybill-dev/waybill/internal/base/snapshot"
 	"github.com/waybill-dev/waybill/internal/code"
@@ -42,9 +41,7 @@ func (c *comparison) scriptText(e *snapshot.Entry) string {
 	if e == nil {
 		return ""
 	}
-	data, _ := text(e)
-	data, _ = document.Decode(data)
-	whole := redact.MaskKnown(string(document.UnixLines(data)), c.secrets[e.Path])
+	whole := redact.MaskKnown(string(unixText(e)), c.secrets[e.Path])
 	if strings.Contains(whole, "PRIVATE KEY-----") {
 		return redact.Mask(whole)
 	}

@@ -88,15 +88,14 @@ func (c *comparison) shiftOfGain(use code.Use, had, has []code.Use) evidence.Shi
 }
 
 func (c *comparison) shiftOfPin(use code.Use, had, has []code.Use) evidence.Shift {
-	const unknownSource = "unknown"
 	holds := func(uses []code.Use, unpinned bool) bool {
 		return slices.ContainsFunc(uses, func(other code.Use) bool {
-			return other.Target == use.Target && other.Unpinned == unpinned && (other.Source == use.Source && other.From == use.From || use.Source == unknownSource)
+			return other.Target == use.Target && other.Unpinned == unpinned && (other.Source == use.Source && other.From == use.From || use.Source == evidence.UnknownSource)
 		})
 	}
 	switch {
 	case use.Target == "":
-	case !use.Unpinned && use.Source != unknownSource && holds(had, true) && !holds(has, true):
+	case !use.Unpinned && use.Source != evidence.UnknownSource && holds(had, true) && !holds(has, true):
 		return evidence.Pinned
 	case use.Unpinned && holds(had, false) && !holds(had, true):
 		return evidence.Unpinned

@@ -151,16 +151,18 @@ func markdownItem(f Finding, withPackage bool) string {
 		text += "<br>" + code(f.Excerpt)
 	}
 	const mostInView = 3
-	for _, edit := range f.Edits[:min(len(f.Edits), mostInView)] {
-		text += "<br>" + code(DeltaMark(edit.Change)+" "+edit.String())
-	}
+	text += markdownEdits(f.Edits[:min(len(f.Edits), mostInView)])
 	for _, script := range f.Scripts {
-		text += "<br>" + strings.Join(nonEmpty(code(script.Path), code(script.Note)), ": ")
-		for _, edit := range script.Edits {
-			text += "<br>" + code(DeltaMark(edit.Change)+" "+edit.String())
-		}
+		text += "<br>" + strings.Join(nonEmpty(code(script.Path), code(script.Note)), ": ") + markdownEdits(script.Edits)
 	}
 	return text + "\n"
+}
+
+func markdownEdits(edits []placedEdit) (text string) {
+	for _, edit := range edits {
+		text += "<br>" + code(DeltaMark(edit.Change)+" "+edit.String())
+	}
+	return text
 }
 
 // code makes a code span that its text cannot end.

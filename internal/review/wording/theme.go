@@ -26,6 +26,9 @@ func stem(word string) string {
 
 // themeOf finds the words that a page gains in several sentences, and that it had little of.
 func themeOf(removed, added []*sentence, before []Unit) theme {
+	if len(added) < 2 {
+		return nil
+	}
 	gained, had := map[string]int{}, map[string]int{}
 	for step, sentences := range map[int][]*sentence{-1: removed, 1: added} {
 		for _, s := range sentences {
@@ -33,9 +36,6 @@ func themeOf(removed, added []*sentence, before []Unit) theme {
 				gained[stem(word)] += step
 			}
 		}
-	}
-	if len(added) < 2 {
-		return nil
 	}
 	for _, u := range before {
 		for _, word := range wordsOf(strings.ToLower(u.Text)) {
